@@ -9,92 +9,11 @@ mod truth_table;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::Mnemonic;
+
+pub use crate::Class;
 pub use constants::driver_constant;
 pub use truth_table::boolean_expression;
-
-/// What kind of work an instruction does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Class {
-    /// Half and bfloat16 arithmetic.
-    Fp16,
-    /// Single-precision arithmetic.
-    Fp32,
-    /// Double-precision arithmetic.
-    Fp64,
-    /// Reciprocals, roots and transcendental functions.
-    SpecialFunction,
-    /// Integer arithmetic and bit operations.
-    Integer,
-    /// From one number format to another.
-    Conversion,
-    /// Between registers.
-    Move,
-    /// Logic on predicates.
-    Predicate,
-    /// Tensor cores and their memory.
-    Tensor,
-    /// Loads, stores and atomics on global memory.
-    GlobalMemory,
-    /// The same on shared memory.
-    SharedMemory,
-    /// Loads and stores on the thread's stack.
-    LocalMemory,
-    /// Loads from the constant banks.
-    ConstantMemory,
-    /// Accesses whose space is known only at run time.
-    GenericMemory,
-    /// Copies between memories that go on in the background.
-    AsyncCopy,
-    /// Textures and surfaces.
-    Texture,
-    /// Arithmetic that is done once for the whole warp.
-    Uniform,
-    /// Exchanges between the threads of a warp.
-    Warp,
-    /// Barriers, fences and waits.
-    Synchronization,
-    /// Branches, calls and reconvergence.
-    Control,
-    /// The rest.
-    Other,
-}
-
-impl Class {
-    /// Every class, with the name that the data files and the front ends use for it, and its title.
-    pub const ALL: [(Self, &str, &str); 21] = [
-        (Self::Fp16, "fp16", "FP16"),
-        (Self::Fp32, "fp32", "FP32"),
-        (Self::Fp64, "fp64", "FP64"),
-        (Self::SpecialFunction, "special-function", "Special function"),
-        (Self::Integer, "integer", "Integer"),
-        (Self::Conversion, "conversion", "Conversion"),
-        (Self::Move, "move", "Move"),
-        (Self::Predicate, "predicate", "Predicate"),
-        (Self::Tensor, "tensor", "Tensor core"),
-        (Self::GlobalMemory, "global-memory", "Global memory"),
-        (Self::SharedMemory, "shared-memory", "Shared memory"),
-        (Self::LocalMemory, "local-memory", "Local memory"),
-        (Self::ConstantMemory, "constant-memory", "Constant memory"),
-        (Self::GenericMemory, "generic-memory", "Generic memory"),
-        (Self::AsyncCopy, "async-copy", "Asynchronous copy"),
-        (Self::Texture, "texture", "Texture"),
-        (Self::Uniform, "uniform", "Uniform"),
-        (Self::Warp, "warp", "Warp exchange"),
-        (Self::Synchronization, "synchronization", "Synchronisation"),
-        (Self::Control, "control", "Control flow"),
-        (Self::Other, "other", "Other"),
-    ];
-
-    /// A name such as `global-memory`.
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-
-    /// A title such as "Global memory".
-    pub fn title(self) -> &'static str {
-        Self::ALL[self as usize].2
-    }
-}
 
 /// What the glossary says about a mnemonic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,15 +26,18 @@ pub struct Entry {
 
 /// Explains a mnemonic such as `FFMA`.
 pub fn mnemonic(name: &str) -> Option<Entry> {
-    static ENTRIES: LazyLock<HashMap<&str, Entry>> = LazyLock::new(|| {
-        let entries = entries(include_str!("glossary/mnemonics.txt"));
-        let classified = entries.filter_map(|(heading, name, text)| {
-            let (class, ..) = Class::ALL.into_iter().find(|class| class.1 == heading)?;
-            Some((name, Entry { class, text }))
-        });
-        classified.collect()
+    let mnemonic = Mnemonic::parse(name)?;
+    Some(Entry { class: mnemonic.class(), text: meaning(mnemonic)? })
+}
+
+/// One or two sentences on what a mnemonic does.
+pub fn meaning(mnemonic: Mnemonic) -> Option<&'static str> {
+    static ENTRIES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        entries(include_str!("glossary/mnemonics.txt"))
+            .map(|(_, name, text)| (name, text))
+            .collect()
     });
-    ENTRIES.get(name).copied()
+    ENTRIES.get(mnemonic.name()).copied()
 }
 
 /// Explains a modifier of a mnemonic or of one of its operands. The leading dot is optional.
@@ -157,11 +79,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_mnemonic_stands_once_under_a_known_class() {
+    fn every_mnemonic_is_known_and_stands_once() {
         let mut seen = HashSet::new();
-        for (heading, name, text) in entries(include_str!("glossary/mnemonics.txt")) {
+        for (_, name, text) in entries(include_str!("glossary/mnemonics.txt")) {
             assert!(seen.insert(name), "{name} stands twice");
-            assert_eq!(mnemonic(name).map(|entry| entry.class.name()), Some(heading), "{name}");
+            assert!(Mnemonic::parse(name).is_some(), "{name}");
             assert!(text.ends_with('.') && text.matches(". ").count() < 2, "{name}: {text}");
         }
     }

@@ -4,8 +4,11 @@ use std::fmt::Write;
 
 use arrayvec::ArrayString;
 
-use crate::table::{Form, Place, ROLES, Selection, Site};
-use crate::{Access, Control, Encoding, Operand, Register, TokenKind};
+use crate::table::{Form, Place, ROLES, Selection, Site, Template};
+use crate::{
+    Access, Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role,
+    TokenKind,
+};
 
 /// An instruction word and what the tables make of it.
 #[derive(Clone, Copy)]
@@ -53,10 +56,45 @@ impl Instruction {
         self.is_known().then(|| Control::of(self.word))
     }
 
-    /// Whether this instruction issues in the same cycle as the next one (sm_50 to sm_62).
-    pub fn issues_with_next(&self) -> bool {
-        self.encoding == Encoding::Bundled
-            && self.control().is_some_and(|control| control.stall == 0 && !control.yields)
+    /// The architecture's number.
+    pub fn sm(&self) -> u32 {
+        self.sm
+    }
+
+    /// The mnemonic with its modifiers. `None` for an unknown word.
+    #[inline]
+    pub fn opcode(&self) -> Option<Opcode> {
+        let mut mnemonic = None;
+        let mut modifiers = Modifiers::default();
+        for template in self.selection.as_ref()?.opcode() {
+            mnemonic = mnemonic.or(template.mnemonic());
+            for &modifier in template.modifiers() {
+                modifiers.push(modifier);
+            }
+        }
+        Some(Opcode { mnemonic: mnemonic?, modifiers })
+    }
+
+    /// The text of the opcode with all its modifiers, such as `LDG.E.128`. `None` for an unknown word.
+    pub fn opcode_text(&self) -> Option<String> {
+        self.is_known().then(|| self.opcode_words().collect())
+    }
+
+    /// Whether this is the instruction's mnemonic.
+    #[inline]
+    pub fn is(&self, mnemonic: Mnemonic) -> bool {
+        let found = self.selection.as_ref().and_then(|it| it.opcode().find_map(Template::mnemonic));
+        found == Some(mnemonic)
+    }
+
+    /// Whether the opcode has this modifier.
+    pub fn has(&self, modifier: Modifier) -> bool {
+        self.opcode().is_some_and(|opcode| opcode.modifiers.has(modifier))
+    }
+
+    /// Whether the guard is `@!PT`. The compiler puts such instructions in only to pass time.
+    pub fn never_runs(&self) -> bool {
+        self.guard().is_some_and(|guard| guard.negated && guard.register.number.is_none())
     }
 
     /// The opcode without modifiers, such as `FFMA`.
@@ -72,12 +110,22 @@ impl Instruction {
     /// `None` if the instruction always runs, or is unknown.
     pub fn guard(&self) -> Option<Guard> {
         let guard = self.parts(Place::Guard).next()?;
-        Some(Guard { register: guard.registers().next()?, negated: guard.is_negated() })
+        Some(Guard { register: guard.registers().next()?, negated: guard.is_inverted() })
     }
 
     /// The operands that the text shows, left to right.
     pub fn operands(&self) -> impl Iterator<Item = Operand> {
         self.parts(Place::Operand)
+    }
+
+    /// The operands that receive results. One that is thrown away is often left out of the text.
+    pub fn destinations(&self) -> impl Iterator<Item = Operand> {
+        self.operands().take_while(|operand| operand.role() == Some(Role::Destination))
+    }
+
+    /// The operands after those.
+    pub fn sources(&self) -> impl Iterator<Item = Operand> {
+        self.operands().skip_while(|operand| operand.role() == Some(Role::Destination))
     }
 
     /// The registers that the word reads and writes, its guard and implicit pairs included. `None` if they are unknown.
@@ -130,7 +178,8 @@ impl Instruction {
         let site = self.site();
         let (selection, mut next) = (self.selection, 0);
         std::iter::from_fn(move || selection.as_ref()?.next_at(place, &mut next))
-            .map(move |template| Operand::new(template, site))
+            .zip(0..)
+            .map(move |(template, position)| Operand::new(template, site, position))
     }
 
     fn opcode_words(&self) -> impl Iterator<Item = &'static str> {

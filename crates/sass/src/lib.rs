@@ -3,23 +3,37 @@
 //! Start at [`Code`]. This crate is internal to cubinscope and has no stable interface.
 
 mod access;
+mod class;
 mod code;
 mod control;
 mod encoding;
 pub mod glossary;
 mod instruction;
 mod memo;
+mod memory;
+mod mnemonic;
+mod modifier;
+mod moves;
+mod opcode;
 mod operand;
 pub mod table;
 mod token;
 mod value;
 
 pub use access::Access;
+pub use class::Class;
 pub use code::Code;
 pub use control::Control;
 pub use encoding::Encoding;
 pub use instruction::{Guard, Instruction};
 pub use memo::Memo;
-pub use operand::{Operand, OperandKind};
+pub use memory::{MemoryAccess, MemoryOperation, Space};
+pub use mnemonic::Mnemonic;
+pub use modifier::{Modifier, Modifiers};
+pub use moves::Moved;
+pub use opcode::Opcode;
+pub use operand::{
+    Address, Constant, Immediate, Lane, Name, Operand, OperandKind, Role, SpecialRegister,
+};
 pub use token::{Register, RegisterFile, TokenKind};
 pub use value::Value;

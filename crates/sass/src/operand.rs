@@ -1,13 +1,24 @@
 //! One operand of a decoded instruction.
 
+mod address;
+mod immediate;
+mod name;
+mod role;
+
+pub use address::{Address, Constant};
+pub use immediate::Immediate;
+pub use name::{Name, SpecialRegister};
+pub use role::Role;
+
 use crate::table::{Piece, Site, Template};
-use crate::{Register, TokenKind, Value};
+use crate::{Modifier, Register, TokenKind, Value};
 
 /// An operand as the text shows it, with its signs and suffixes.
 #[derive(Clone, Copy)]
 pub struct Operand {
     template: &'static Template,
     site: Site,
+    position: u8,
 }
 
 /// What an operand stands for.
@@ -37,9 +48,30 @@ pub enum OperandKind {
     Name,
 }
 
+/// The part of a register or constant that an operand stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// `.B0` to `.B3`, from the lowest.
+    Byte(u8),
+    /// `.H0` or `.H1`: the low or the high 16 bits.
+    Half(u8),
+    /// `.H0_H0` or `.H1_H1`: that half, for both lanes of a pair.
+    HalfTwice(u8),
+    /// `.H0_NH1`: both halves, the high one negated.
+    HighHalfNegated,
+    /// `.F32`: one float, for both lanes of a pair.
+    FloatTwice,
+    /// `.F32x2.HI_LO`: a pair of floats.
+    FloatPair,
+    /// `.F32x2.LO_HI`: a pair of floats, the other way round.
+    SwappedFloatPair,
+    /// `.SIGN`: the sign bit, as a predicate.
+    Sign,
+}
+
 impl Operand {
-    pub(crate) fn new(template: &'static Template, site: Site) -> Self {
-        Self { template, site }
+    pub(crate) fn new(template: &'static Template, site: Site, position: u8) -> Self {
+        Self { template, site, position }
     }
 
     /// What the operand stands for.
@@ -67,9 +99,59 @@ impl Operand {
         }
     }
 
-    /// Whether a `-`, `~` or `!` stands before the operand.
+    /// The register, if the operand is one. A pair or a vector is named by its first register.
+    pub fn register(self) -> Option<Register> {
+        match self.kind() {
+            OperandKind::Register(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    /// `-R4`. The sign of a number is part of the number.
     pub fn is_negated(self) -> bool {
-        ['-', '~', '!'].into_iter().any(|sign| self.has_punctuation(sign))
+        self.has_punctuation('-') || self.has(Modifier::NEG)
+    }
+
+    /// `~R4` or `!P0`
+    pub fn is_inverted(self) -> bool {
+        self.has_punctuation('~') || self.has_punctuation('!') || self.has(Modifier::INV)
+    }
+
+    /// `|R4|`. A negation applies after this.
+    pub fn is_absolute(self) -> bool {
+        self.has_punctuation('|') || self.has(Modifier::ABS)
+    }
+
+    /// The part that a suffix selects.
+    pub fn lane(self) -> Option<Lane> {
+        self.suffixes().iter().find_map(|suffix| {
+            Some(match suffix {
+                Modifier::B0 => Lane::Byte(0),
+                Modifier::B1 => Lane::Byte(1),
+                Modifier::B2 => Lane::Byte(2),
+                Modifier::B3 => Lane::Byte(3),
+                Modifier::H0 => Lane::Half(0),
+                Modifier::H1 => Lane::Half(1),
+                Modifier::H0_H0 => Lane::HalfTwice(0),
+                Modifier::H1_H1 => Lane::HalfTwice(1),
+                Modifier::H0_NH1 => Lane::HighHalfNegated,
+                Modifier::F32 => Lane::FloatTwice,
+                Modifier::HI_LO => Lane::FloatPair,
+                Modifier::LO_HI => Lane::SwappedFloatPair,
+                Modifier::SIGN => Lane::Sign,
+                _ => return None,
+            })
+        })
+    }
+
+    /// All that follows a dot in the operand, `.reuse` included.
+    pub fn suffixes(self) -> &'static [Modifier] {
+        self.template.modifiers()
+    }
+
+    /// Whether the operand has this suffix.
+    pub fn has(self, suffix: Modifier) -> bool {
+        self.suffixes().contains(&suffix)
     }
 
     /// The registers that the operand names. A pair or a vector is named by its first register.

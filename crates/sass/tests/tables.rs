@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use cubinscope_sass::table::{Header, blocks};
-use cubinscope_sass::{Code, Encoding, Instruction, Register};
+use cubinscope_sass::table::{Header, Piece, Place, TEXT, blocks};
+use cubinscope_sass::{
+    Code, Encoding, Instruction, Mnemonic, Modifiers, Operand, Register, RegisterFile, Role,
+    TokenKind,
+};
 use fastrand::Rng;
 
 const TEXT_SAMPLES: &str = include_str!("../tables/text/samples.txt");
@@ -109,4 +112,46 @@ fn roles_name_the_uniform_registers_above_63() {
     assert!(text(&instruction).starts_with("UIADD3 UR70, "));
     let written = instruction.accesses().unwrap().find(|access| access.writes).unwrap();
     assert_eq!(written.first.to_string(), "UR70");
+}
+
+#[test]
+fn every_form_has_a_typed_opcode() {
+    for block in blocks(include_str!("../tables/text/forms.txt"), "form ") {
+        let (header, mut architectures) = Header::parse(block).unwrap();
+        let form = TEXT.tables(architectures.next().unwrap()).unwrap().form(header.key).unwrap();
+        let mut most_modifiers = 0;
+        for (_, choice) in form.parts().filter(|(place, _)| *place == Place::Opcode) {
+            for template in choice.templates() {
+                if let Some(Piece::Text(TokenKind::Mnemonic, name)) = template.pieces().first() {
+                    assert_eq!(template.mnemonic().map(Mnemonic::name), Some(&**name));
+                }
+            }
+            most_modifiers +=
+                choice.templates().iter().map(|it| it.modifiers().len()).max().unwrap();
+        }
+        assert!(most_modifiers <= Modifiers::CAPACITY, "form {header}");
+    }
+}
+
+#[test]
+fn destinations_are_the_operands_that_nvdisasm_marks_as_written() {
+    let mut wrong = Vec::new();
+    for (sm, word, rest) in samples(ROLE_SAMPLES) {
+        let instruction = decode(sm, word);
+        let marked = rest.split_once("->").unwrap().1.split(' ').filter_map(Register::parse);
+        let written: BTreeSet<_> = marked.collect();
+        let named = |operand: Operand| operand.register().filter(|it| it.number.is_some());
+        let destinations: Vec<_> = instruction.destinations().filter_map(named).collect();
+        let is_missed = instruction.sources().any(|it| it.role() == Some(Role::Destination));
+        // nvdisasm marks the predicate that a load reads as written too.
+        let general = |register: &Register| register.file == RegisterFile::General;
+        let is_missed = is_missed
+            || written.iter().any(general)
+                && !destinations.iter().any(general)
+                && instruction.sources().filter_map(named).any(|it| written.contains(&it));
+        if is_missed || !destinations.iter().all(|it| written.contains(it)) {
+            wrong.push(format!("sm_{sm} {} {rest}", text(&instruction)));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -198,6 +198,15 @@ impl<'f> Selection<'f> {
         })
     }
 
+    /// The templates of the opcode, left to right. Some may be empty.
+    #[inline]
+    pub fn opcode(&self) -> impl Iterator<Item = &'f Template> {
+        let parts = self.form.parts.iter().zip(&self.templates);
+        parts
+            .filter(|((place, _), _)| *place == Place::Opcode)
+            .map(|((_, choice), &index)| &choice.templates()[usize::from(index)])
+    }
+
     /// The first code address among the operands.
     pub fn target(&self, site: Site) -> Option<i64> {
         self.form.may_have_target.then_some(())?;

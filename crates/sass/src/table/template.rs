@@ -1,12 +1,14 @@
 //! Text with fields in it, such as `-|<R 24-31>|.reuse`.
 
 use super::{Field, Place, Site, SyntaxError, expected};
-use crate::{TokenKind, Value};
+use crate::{Mnemonic, Modifier, TokenKind, Value};
 
 /// One part of an instruction's text, ready to be filled in.
 #[derive(Debug, Default)]
 pub struct Template {
     pieces: Box<[Piece]>,
+    mnemonic: Option<Mnemonic>,
+    modifiers: Box<[Modifier]>,
 }
 
 /// One token of a template.
@@ -51,12 +53,37 @@ impl Template {
                 Lexeme::Text(kind, text) => Piece::Text(kind, text.into()),
             }));
             if rest.is_empty() {
-                return Ok(Self { pieces: pieces.into() });
+                return Ok(Self::new(pieces));
             }
             let (field, rest) = rest.split_once('>').ok_or_else(|| expected("`>`", rest))?;
             pieces.push(Piece::Field(field.parse()?));
             text = rest;
         }
+    }
+
+    fn new(pieces: Vec<Piece>) -> Self {
+        let mut mnemonic = None;
+        let mut modifiers = Vec::new();
+        for piece in &pieces {
+            match piece {
+                Piece::Text(TokenKind::Mnemonic, name) => mnemonic = Mnemonic::parse(name),
+                Piece::Text(TokenKind::Modifier, name) => modifiers.push(Modifier::parse(name)),
+                _ => {}
+            }
+        }
+        Self { pieces: pieces.into(), mnemonic, modifiers: modifiers.into() }
+    }
+
+    /// The mnemonic among the pieces.
+    #[inline]
+    pub fn mnemonic(&self) -> Option<Mnemonic> {
+        self.mnemonic
+    }
+
+    /// The modifiers among the pieces, in order.
+    #[inline]
+    pub fn modifiers(&self) -> &[Modifier] {
+        &self.modifiers
     }
 
     /// The tokens in order. An omitted operand has none.
