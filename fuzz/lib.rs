@@ -1,6 +1,6 @@
 //! What the fuzz targets share. Each keeps to one format, so that each parser gets its own time.
 
-#[path = "../crates/core/tests/parsers/exercise.rs"]
+#[path = "../crates/session/tests/parsers/exercise.rs"]
 mod exercise;
 
 pub fn open_if(bytes: &[u8], is_of_format: bool) {

@@ -3,50 +3,9 @@
 //! The rules are those of the CUDA Programming Guide: "Binary Compatibility", "PTX Compatibility"
 //! and "Feature Set Compiler Targets".
 
-use std::fmt;
+use cubinscope_api::{Features, Target};
 
 use crate::gpu::{Limits, Version};
-
-/// What code was compiled for: `sm_90`, `sm_90a` or `sm_100f`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Target {
-    pub sm: u32,
-    pub features: Features,
-}
-
-/// Which instructions a target may use, and so how far its code travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Features {
-    Baseline,
-    /// The suffix `f`.
-    Family,
-    /// The suffix `a`.
-    Architecture,
-}
-
-impl Target {
-    pub fn parse(name: &str) -> Option<Self> {
-        let rest = name.strip_prefix("sm_")?;
-        let (number, features) = match rest.split_at_checked(rest.len().checked_sub(1)?)? {
-            (number, "a") => (number, Features::Architecture),
-            (number, "f") => (number, Features::Family),
-            _ => (rest, Features::Baseline),
-        };
-        Some(Self { sm: number.parse().ok()?, features })
-    }
-}
-
-/// Without `sm_` or `compute_`: `90a`.
-impl fmt::Display for Target {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let suffix = match self.features {
-            Features::Baseline => "",
-            Features::Family => "f",
-            Features::Architecture => "a",
-        };
-        write!(formatter, "{}{suffix}", self.sm)
-    }
-}
 
 /// One image of a fatbin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +80,7 @@ mod tests {
     use super::*;
 
     fn build(name: &str) -> Build {
-        let target = Target::parse(&name.replace("compute_", "sm_")).unwrap();
+        let target = name.parse().unwrap();
         Build { target, is_ptx: name.starts_with("compute"), version: None, packing: None }
     }
 

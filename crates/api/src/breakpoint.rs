@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Target;
+
 /// The answer to "why is my breakpoint not hit?".
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineAnswer {
@@ -33,7 +35,7 @@ pub enum LineStatus {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CodeLocation {
     pub image: usize,
-    pub arch: String,
+    pub arch: Target,
     /// Mangled.
     pub function: String,
     pub offset: u32,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Target;
+
 use crate::Location;
 
 /// One problem of a function, or of a whole file.
@@ -10,7 +12,7 @@ pub struct Finding {
     pub code: FindingCode,
     pub severity: Severity,
     /// The architecture of the code, or that of the GPU for a finding about compatibility.
-    pub arch: Option<String>,
+    pub arch: Option<Target>,
     /// Mangled. Empty if the finding is about a whole file.
     pub function: String,
     pub demangled: String,

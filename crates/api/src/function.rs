@@ -2,23 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// One code section of a cubin, or one function of a PTX module.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Function {
-    /// The index of its image.
-    pub image: usize,
-    /// Its position within the image.
-    pub index: usize,
-    pub arch: String,
-    /// Mangled.
-    pub name: String,
-    /// The same as `name` if that is not a C++ name.
-    pub demangled: String,
-    /// False for a device function.
-    pub kernel: bool,
-    pub resources: Resources,
-}
-
 /// All that a search needs of a function.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FunctionName {

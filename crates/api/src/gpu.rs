@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Target;
+
 /// A compute capability and the products that have it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GpuClass {
     /// Such as `sm_86`.
-    pub arch: String,
+    pub arch: Target,
     /// Such as `Ampere`.
     pub generation: String,
     /// The best known first.
@@ -27,11 +29,24 @@ pub struct LaunchSettings {
     pub carveout: Option<u32>,
 }
 
+impl LaunchSettings {
+    /// From the settings that links hold, by their names.
+    pub fn from_link(setting: impl Fn(&str) -> Option<String>) -> Self {
+        Self {
+            gpu: setting("gpu"),
+            block_size: setting("block").and_then(|text| text.parse().ok()),
+            dynamic_shared: setting("dynamic-shared").and_then(|text| text.parse().ok()),
+            carveout: setting("carveout").and_then(|text| text.parse().ok()),
+            ..Self::default()
+        }
+    }
+}
+
 /// The theoretical occupancy of one launch, with the figures that it was worked out from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Occupancy {
     /// The GPU's compute capability, such as `sm_86`.
-    pub gpu: String,
+    pub gpu: Target,
     pub block_size: u32,
     pub block_size_from: BlockSizeFrom,
     pub registers: u32,
@@ -123,7 +138,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compatibility {
     /// Its compute capability, such as `sm_86`.
-    pub gpu: String,
+    pub gpu: Target,
     /// The worst of any fatbin with a kernel. `None` if there is no such fatbin.
     pub verdict: Option<Verdict>,
     /// The number of kernels with each verdict.

@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Gencode, Target};
+
 /// One cubin, PTX module or other piece of device code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
     pub index: usize,
     pub kind: ImageKind,
-    /// Such as `sm_90a`. For PTX, its `.target`.
-    pub arch: Option<String>,
+    /// For PTX, its `.target`.
+    pub arch: Option<Target>,
     /// The path inside an archive or folder.
     pub member: Option<String>,
     /// Bytes after decompression.
@@ -24,6 +26,23 @@ pub struct Image {
     pub ptx_version: Option<String>,
     /// Whether this is an input of device linking whose result is in the same file. It never runs.
     pub superseded: bool,
+}
+
+impl Image {
+    /// Whether `--arch` with this target selects it.
+    pub fn is_for(&self, target: Target) -> bool {
+        self.arch.is_some_and(|arch| target.selects(arch))
+    }
+
+    /// What it is listed under. Only cubins and PTX are decoded, so other kinds have none.
+    pub fn gencode(&self) -> Option<Gencode> {
+        let is_ptx = match self.kind {
+            ImageKind::Cubin => false,
+            ImageKind::Ptx => true,
+            _ => return None,
+        };
+        Some(Gencode { is_ptx, target: self.arch.unwrap_or_default() })
+    }
 }
 
 /// What an image holds.

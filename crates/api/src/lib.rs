@@ -5,21 +5,26 @@
 mod breakpoint;
 pub mod diff;
 mod extract;
+mod fact;
 mod finding;
 mod function;
 mod gpu;
 mod image;
-mod listing;
-pub mod page;
+mod location;
+mod target;
+mod token;
 pub mod words;
 
 pub use breakpoint::{CodeLocation, LineAnswer, LineStatus};
 pub use extract::{Disclosure, embed_snippet};
+pub use fact::{Fact, Tone};
 pub use finding::{Finding, FindingCode, Recipe, Severity, Site};
-pub use function::{Function, FunctionName, Resources};
+pub use function::{FunctionName, Resources};
 pub use gpu::{
     BlockSizeFrom, Compatibility, GpuClass, LaunchSettings, Limiter, Occupancy, OccupancyCurves,
     Room, Verdict,
 };
 pub use image::{Compression, Image, ImageKind, SizeRow, Warning};
-pub use listing::{Frame, Location, PtxLine, Row, Token, TokenKind};
+pub use location::Location;
+pub use target::{BadTarget, Features, Gencode, Target};
+pub use token::TokenKind;

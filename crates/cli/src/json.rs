@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cubinscope_core::{Demangler, Listing, demangle};
+use cubinscope_api::Target;
+use cubinscope_core::{Demangler, Function, demangle};
 use serde::{Serialize, Serializer};
 
 pub static DEMANGLER: LazyLock<Demangler> = LazyLock::new(|| Demangler::new(demangle));
@@ -11,21 +12,16 @@ pub static DEMANGLER: LazyLock<Demangler> = LazyLock::new(|| Demangler::new(dema
 #[derive(Serialize)]
 pub struct FunctionId<'a> {
     image: usize,
-    arch: Option<&'a str>,
+    arch: Option<Target>,
     name: &'a str,
     #[serde(serialize_with = "shared_text")]
     demangled: Arc<str>,
 }
 
 impl<'a> FunctionId<'a> {
-    pub fn of(listing: &'a Listing) -> Self {
-        let (image, name) = (listing.module().image(), listing.name());
-        Self {
-            image: image.index,
-            arch: image.arch.as_deref(),
-            name,
-            demangled: DEMANGLER.get(name),
-        }
+    pub fn of(function: &'a Function) -> Self {
+        let (image, name) = (function.module().image(), function.name());
+        Self { image: image.index, arch: image.arch, name, demangled: DEMANGLER.get(name) }
     }
 }
 

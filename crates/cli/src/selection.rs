@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, bail, ensure};
+use cubinscope_api::Target;
 use cubinscope_api::{Image, ImageKind};
-use cubinscope_core::{ArchFilter, Listing, Module, Workspace};
+use cubinscope_core::{Function, Module, Workspace};
 
 pub use print::Page;
 pub use search::suggest;
@@ -38,7 +39,7 @@ impl Files {
 pub struct Filters {
     /// Only this architecture. sm_90 also selects sm_90a.
     #[arg(long, value_name = "SM")]
-    pub arch: Option<ArchFilter>,
+    pub arch: Option<Target>,
     /// Only the function with this mangled name, or else those whose names contain it.
     #[arg(long, short, value_name = "TEXT")]
     pub kernel: Option<String>,
@@ -57,7 +58,7 @@ pub enum Wanted {
 impl Filters {
     /// Fails with near matches if a filter matches nothing.
     pub fn select(&self, workspace: Workspace, wanted: Wanted) -> Result<Selection> {
-        let in_arch = |image: &&Image| self.arch.as_ref().is_none_or(|arch| arch.selects(image));
+        let in_arch = |image: &&Image| self.arch.as_ref().is_none_or(|arch| image.is_for(*arch));
         let indexes = |images: &[Image], kind: Option<ImageKind>| -> Vec<usize> {
             let of_kind = images.iter().filter(|image| kind.is_none_or(|kind| kind == image.kind));
             of_kind.filter(in_arch).map(|image| image.index).collect()
@@ -65,7 +66,7 @@ impl Filters {
         let runnable = workspace.images();
         let everything = indexes(runnable, None);
         if let Some(arch) = self.arch.as_ref().filter(|_| everything.is_empty()) {
-            bail!("No image is for {}. The file has {}.", arch.name(), architectures(runnable));
+            bail!("No image is for {}. The file has {}.", arch, architectures(runnable));
         }
         let (cubin, ptx) = (Some(ImageKind::Cubin), Some(ImageKind::Ptx));
         let images = match wanted {
@@ -104,9 +105,10 @@ const NO_MACHINE_CODE: &str = "There is no machine code here, only PTX or IR, wh
 See it with `cubinscope list` and `cubinscope ptx`, or assemble PTX with `ptxas -arch=sm_90 -lineinfo FILE.ptx -o FILE.cubin`.";
 
 fn architectures(images: &[Image]) -> String {
-    let mut names: Vec<_> = images.iter().filter_map(|image| image.arch.as_deref()).collect();
-    names.sort_by_key(|name| (name.trim_end_matches(['a', 'f']).len(), *name));
+    let mut names: Vec<_> = images.iter().filter_map(|image| image.arch).collect();
+    names.sort();
     names.dedup();
+    let names: Vec<_> = names.iter().map(Target::to_string).collect();
     if names.is_empty() { "no named architecture".into() } else { names.join(", ") }
 }
 
@@ -142,7 +144,7 @@ impl Selection {
     /// An image that cannot be read is a warning, unless none can.
     pub fn each_module<T: Send>(
         &self,
-        work: impl Fn(&Module, &[Listing], Emit<T>) -> Result<()> + Sync,
+        work: impl Fn(&Module, &[Function], Emit<T>) -> Result<()> + Sync,
         take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         let (images, failures) = (self.readable(), AtomicUsize::new(0));
@@ -151,12 +153,12 @@ impl Selection {
                 Ok(module) => Arc::new(module),
                 Err(error) => return skip(error, &failures, images.len()),
             };
-            let listings = (module.names().enumerate())
+            let functions = (module.names().enumerate())
                 .filter(|(_, (name, _))| self.has_function(name))
-                .map(|(index, _)| Listing::new(module.clone(), index))
+                .map(|(index, _)| Function::new(module.clone(), index))
                 .collect::<Result<Vec<_>, _>>()?;
-            work(&module, &listings, emit)?;
-            drop(listings);
+            work(&module, &functions, emit)?;
+            drop(functions);
             *buffer = Arc::into_inner(module).map(Module::into_buffer).unwrap_or_default();
             Ok(())
         };

@@ -8,7 +8,9 @@ use memchr::memmem;
 use crate::host::{self, Section};
 use crate::read::{Fields, until_nul};
 use crate::scan::Walk;
-use crate::{Arch, Error, Foreign, Image, Kind, Span};
+use cubinscope_api::{Features, Target};
+
+use crate::{Error, Foreign, Image, Kind, Span};
 
 pub(crate) const MAGIC: &[u8; 4] = b"\x7fELF";
 const MACHINE_CUDA: u16 = 190;
@@ -53,18 +55,25 @@ pub(crate) fn cubin(file: &Span) -> Result<Image, Error> {
     let flags = header.e_flags;
     let arch = if header.e_ident[8] < 8 {
         let sm = flags & 0xff;
-        Arch { sm, suffix: (sm >= 90 && flags & 0x800 != 0).then_some('a') }
+        target(sm, sm >= 90 && flags & 0x800 != 0)
     } else {
         let sm = flags >> 8 & 0xff;
         // The suffix `f` is recorded nowhere but in the assembler's command line.
         let command = start_of(".note.nv.tkinfo")?;
         let spelled = memmem::find(&command, b"-arch sm_")
-            .and_then(|at| Arch::from_prefix(&command[at + 9..]));
+            .and_then(|at| Target::from_prefix(&command[at + 9..]));
         let tied = flags & 8 != 0 || is_tied_to_one_gpu(&start_of(".nv.compat")?);
-        let suffix = spelled.filter(|spelled| spelled.sm == sm).and_then(|spelled| spelled.suffix);
-        Arch { sm, suffix: suffix.or(tied.then_some('a')) }
+        match spelled {
+            Some(spelled) if spelled.sm == sm && spelled.features != Features::Baseline => spelled,
+            _ => target(sm, tied),
+        }
     };
     Ok(Image::plain(Kind::Cubin, Some(arch), file.clone()))
+}
+
+fn target(sm: u32, is_tied_to_one_gpu: bool) -> Target {
+    let features = if is_tied_to_one_gpu { Features::Architecture } else { Features::Baseline };
+    Target { sm, features }
 }
 
 /// CUDA 13 marks the suffix `a` with attribute 9 of `.nv.compat`.

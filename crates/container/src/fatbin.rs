@@ -4,7 +4,9 @@
 use crate::image::Group;
 use crate::read::{Fields, until_nul};
 use crate::scan::Walk;
-use crate::{Arch, Compression, Error, Image, Kind, Span, limits};
+use cubinscope_api::{Features, Target};
+
+use crate::{Compression, Error, Image, Kind, Span, limits};
 
 /// The magic number, version 1 and a header size of 16.
 pub(crate) const MAGIC: [u8; 8] = [0x50, 0xed, 0x55, 0xba, 1, 0, 16, 0];
@@ -109,10 +111,14 @@ fn describe(header: &[u8], payload: Span, fatbin: u32) -> Image {
         other => Kind::Unknown(other),
     };
     let flags = header.u64_at(0x28);
-    let suffix = [(FLAG_SUFFIX_A, 'a'), (FLAG_SUFFIX_F, 'f')]
-        .into_iter()
-        .find_map(|(flag, letter)| (flags & flag != 0).then_some(letter));
-    let arch = Some(Arch { sm: header.u32_at(0x1c), suffix }).filter(|arch| arch.sm != 0);
+    let features = if flags & FLAG_SUFFIX_A != 0 {
+        Features::Architecture
+    } else if flags & FLAG_SUFFIX_F != 0 {
+        Features::Family
+    } else {
+        Features::Baseline
+    };
+    let arch = Some(Target { sm: header.u32_at(0x1c), features }).filter(|arch| arch.sm != 0);
     let name_size = u64::from(header.u32_at(0x24)).min(limits::PATH_LENGTH.most) as usize;
     let name = until_nul(header.get(header.u32_at(0x20) as usize..).unwrap_or_default(), name_size);
     let name = String::from_utf8_lossy(name.trim_ascii());

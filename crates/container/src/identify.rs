@@ -2,7 +2,9 @@
 
 use memchr::memmem;
 
-use crate::{Arch, Error, Foreign, Image, Kind, Span, coff, elf, fatbin};
+use cubinscope_api::Target;
+
+use crate::{Error, Foreign, Image, Kind, Span, coff, elf, fatbin};
 
 /// CuPy's cache puts a SHA-1 in hexadecimal before each cubin or PTX text.
 const CUPY_HASH_LENGTH: usize = 40;
@@ -54,7 +56,7 @@ fn identify_text(file: &Span, mut text: Vec<u8>) -> Result<Format, Error> {
     let image = ptx_header(&text).map(|header| header.image(file.clone())).or_else(|| {
         let rest = text.trim_ascii_start().strip_prefix(b"architecture")?.trim_ascii_start();
         let name = rest.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"sm_")?;
-        Some(Image::plain(Kind::TextCubin, Some(Arch::from_prefix(name)?), file.clone()))
+        Some(Image::plain(Kind::TextCubin, Some(Target::from_prefix(name)?), file.clone()))
     });
     Ok(image.map_or_else(
         || Format::Foreign(Foreign::by_text(&text)),
@@ -76,7 +78,7 @@ fn narrow(mut bytes: Vec<u8>) -> Vec<u8> {
 /// The two directives that every PTX module starts with.
 pub(crate) struct PtxHeader {
     version: (u16, u16),
-    arch: Arch,
+    arch: Target,
 }
 
 impl PtxHeader {
@@ -96,7 +98,7 @@ pub(crate) fn ptx_header(text: &[u8]) -> Option<PtxHeader> {
         .find_map(|prefix| Some(memmem::find(targets, prefix)? + prefix.len()))?;
     Some(PtxHeader {
         version: (major.parse().ok()?, minor.parse().ok()?),
-        arch: Arch::from_prefix(&targets[name..])?,
+        arch: Target::from_prefix(&targets[name..])?,
     })
 }
 

@@ -1,7 +1,8 @@
 //! One device image: what its header says, and how to get its bytes.
 
-use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
+
+use cubinscope_api::Target;
 
 use crate::{Compression, Error, Span, compression, limits};
 
@@ -22,37 +23,11 @@ pub enum Kind {
     Unknown(u16),
 }
 
-/// A target such as `sm_90a`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Arch {
-    /// 90 for `sm_90a`.
-    pub sm: u32,
-    /// `a` for code tied to one GPU, `f` for code tied to one family.
-    pub suffix: Option<char>,
-}
-
-impl Arch {
-    /// Reads `90a` from the start of `text`, ignoring what follows.
-    pub(crate) fn from_prefix(text: &[u8]) -> Option<Self> {
-        let digits = text.iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
-        let sm = str::from_utf8(&text[..digits]).ok()?.parse().ok()?;
-        let suffix = text.get(digits).map(|&byte| char::from(byte));
-        Some(Self { sm, suffix: suffix.filter(|letter| matches!(letter, 'a' | 'f')) })
-    }
-}
-
-impl fmt::Display for Arch {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "sm_{}", self.sm)?;
-        self.suffix.map_or(Ok(()), |suffix| write!(formatter, "{suffix}"))
-    }
-}
-
 /// One device image. Its bytes are not read until [`read`](Self::read).
 #[derive(Clone)]
 pub struct Image {
     pub kind: Kind,
-    pub arch: Option<Arch>,
+    pub arch: Option<Target>,
     /// The path inside an archive or folder.
     pub member: Option<Arc<str>>,
     /// The images of one fatbin share this number. They are builds of the same code.
@@ -86,7 +61,7 @@ pub(crate) type LatestGroup = Arc<Mutex<Option<(usize, Vec<u8>)>>>;
 
 impl Image {
     /// An image that is stored as it is, outside any fatbin.
-    pub(crate) fn plain(kind: Kind, arch: Option<Arch>, payload: Span) -> Self {
+    pub(crate) fn plain(kind: Kind, arch: Option<Target>, payload: Span) -> Self {
         Self {
             kind,
             arch,

@@ -24,7 +24,7 @@ mod zip_writer;
 pub use compression::Compression;
 pub use error::Error;
 pub use foreign::Foreign;
-pub use image::{Arch, Image, Kind};
+pub use image::{Image, Kind};
 pub use read::{ReadAt, Span};
 pub use scan::{OtherFile, Scan, Warning};
 pub use zip_writer::ZipWriter;

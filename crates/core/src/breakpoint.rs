@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use cubinscope_api::{self as api, LineStatus};
 
-use crate::module::Contents;
-use crate::{Listing, Module, PathMatch, match_path};
+use crate::workspace::Contents;
+use crate::{Function, Module, PathMatch, match_path};
 
 /// What the images seen so far say about one line.
 pub struct LineSearch {
@@ -56,16 +56,17 @@ impl LineSearch {
     }
 
     /// Takes in some functions of one image.
-    pub fn add(&mut self, module: &Module, listings: &[Listing]) {
-        if listings.is_empty() {
+    pub fn add(&mut self, module: &Module, functions: &[Function]) {
+        if functions.is_empty() {
             return;
         }
         let is_debug = module.is_debug_build();
         self.images.add(Builds { all: 1, debug: is_debug.into() });
         if let Contents::Ptx(ptx) = &module.contents {
             self.with_lines += u32::from(ptx.has_source_lines());
-            let lines =
-                listings.iter().flat_map(|listing| ptx.functions()[listing.index()].lines.clone());
+            let lines = functions
+                .iter()
+                .flat_map(|function| ptx.functions()[function.index()].lines.clone());
             let mut places: Vec<_> = lines.flat_map(|line| ptx.chain(line)).collect();
             places.sort_unstable();
             places.dedup();
@@ -78,14 +79,14 @@ impl LineSearch {
                 }
             }
         } else if let Some(table) = module.source_lines()
-            && listings.iter().any(Listing::has_source_lines)
+            && functions.iter().any(Function::has_source_lines)
         {
             self.with_lines += 1;
             for path in table.files() {
                 let line = self.line;
                 if let Some(file) = self.file(path) {
                     file.cubins.add(Builds { all: 1, debug: is_debug.into() });
-                    listings.iter().for_each(|listing| file.add(listing, path, line));
+                    functions.iter().for_each(|function| file.add(function, path, line));
                 }
             }
         }
@@ -152,15 +153,15 @@ impl Builds {
 }
 
 impl FileUse {
-    fn add(&mut self, listing: &Listing, path: &str, wanted: u32) {
-        let module = listing.module();
-        let rows = module.source_lines().map_or(&[][..], |table| table.rows(listing.index()));
+    fn add(&mut self, function: &Function, path: &str, wanted: u32) {
+        let module = function.module();
+        let rows = module.source_lines().map_or(&[][..], |table| table.rows(function.index()));
         let (mut first, mut has_own_code) = (None, false);
         let (mut next_line, mut own_lines) = (None, None::<RangeInclusive<u32>>);
-        let body_end = listing.callees().first().map_or(u32::MAX, |callee| callee.offset);
+        let body_end = function.callees().first().map_or(u32::MAX, |callee| callee.offset);
         // Of the rows at one offset, only the last has an instruction.
         for row in rows.chunk_by(|a, b| a.offset == b.offset).filter_map(<[_]>::last) {
-            let frames: Vec<_> = listing.chain(row.chain).collect();
+            let frames: Vec<_> = function.chain(row.chain).collect();
             for (depth, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.file == path)
             {
                 if frame.line == wanted {
@@ -175,18 +176,18 @@ impl FileUse {
                 }
             }
         }
-        let code = listing.code();
+        let code = function.code();
         let location = first.map(|offset| api::CodeLocation {
             image: module.image().index,
-            arch: module.image().arch.clone().unwrap_or_default(),
-            function: listing.name().to_owned(),
+            arch: module.target(),
+            function: function.name().to_owned(),
             // Before sm_70 a row can start on a word of scheduling bits.
             offset: code.index_at(offset).map_or(offset, |row| code.offset_of(row)),
             inlined: !has_own_code,
         });
         let nearest = own_lines.filter(|lines| *lines.end() >= wanted).map(|lines| Span {
-            function: listing.name().to_owned(),
-            is_kernel: listing.is_kernel(),
+            function: function.name().to_owned(),
+            is_kernel: function.is_kernel(),
             lines,
         });
         let locations = location.into_iter().collect();

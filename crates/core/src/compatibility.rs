@@ -4,8 +4,9 @@ mod findings;
 
 use std::collections::HashMap;
 
-use cubinscope_analysis::compatibility::{self, Build, Packing, Target};
+use cubinscope_analysis::compatibility::{self, Build, Packing};
 use cubinscope_analysis::gpu::{Gpu, Limits, Version};
+use cubinscope_api::Target;
 use cubinscope_api::words::{count, counted};
 use cubinscope_api::{self as api, ImageKind, Verdict};
 
@@ -47,7 +48,7 @@ impl Workspace {
     }
 
     /// The same, but it reads nothing of a fatbin if `kernels_of` knows one of its images.
-    pub(crate) fn fatbins_knowing(
+    pub fn fatbins_knowing(
         &self,
         wanted: impl Fn(&str) -> bool,
         mut kernels_of: impl FnMut(usize) -> Option<Vec<String>>,
@@ -124,8 +125,9 @@ impl Origin {
         image.fatbin.map(Self::Fatbin).unwrap_or_else(|| {
             let member = image.member.as_deref().unwrap_or_default();
             let stem = member.rsplit_once('.').map_or(member, |(stem, _)| stem);
-            let number = image.arch.as_deref().unwrap_or_default().trim_start_matches("sm_");
-            let spellings = ["sm_", "sm", "compute_"].map(|prefix| format!("{prefix}{number}"));
+            let arch = image.arch.unwrap_or_default();
+            let spellings =
+                [arch.to_string(), arch.to_string().replace('_', ""), arch.prefixed("compute")];
             let plain = spellings.iter().fold(stem.to_owned(), |stem, arch| stem.replace(arch, ""));
             // Several modules can lie in one file, as strings in a program do.
             let place =
@@ -146,7 +148,7 @@ fn is_loose_file(member: &str) -> bool {
 
 fn build(image: &api::Image) -> Option<Build> {
     matches!(image.kind, ImageKind::Cubin | ImageKind::Ptx).then_some(Build {
-        target: Target::parse(image.arch.as_deref()?)?,
+        target: image.arch?,
         is_ptx: image.kind == ImageKind::Ptx,
         version: image.ptx_version.as_deref().and_then(Version::parse),
         packing: (image.compression == api::Compression::Zstd).then_some(Packing::Zstd),
@@ -202,7 +204,7 @@ impl Fatbins {
             Some(Verdict::Fails) => format!("{gpu} has no image for {}.", share(fails)),
         };
         api::Compatibility {
-            gpu: format!("sm_{}", gpu.limits.sm),
+            gpu: Target::baseline(gpu.limits.sm),
             verdict,
             native,
             jit,

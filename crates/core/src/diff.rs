@@ -21,11 +21,11 @@ use cubinscope_api::LaunchSettings;
 
 pub use self::detail::Detail;
 pub use self::pairs::{Member, Pair, batches, cost};
-pub use self::plan::{Plan, Shelf};
+pub use self::plan::Plan;
 pub use self::rows::Shown;
 pub use self::summary::{Summary, Version, has_nothing_in_common, headline, sort};
 use self::{data::Constants, detail::Side, ptx::Declarations};
-use crate::{Error, Listing, Module, Workspace};
+use crate::{Error, Function, Module, Workspace};
 
 /// How to compare.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,9 +74,9 @@ impl Comparer<'_> {
             let Some((member, module)) = pair[side].as_ref().zip(modules[side].as_ref()) else {
                 return Ok(None);
             };
-            let listing = Listing::new(module.clone(), member.index)?;
+            let function = Function::new(module.clone(), member.index)?;
             let around = (constants[side].as_ref(), &declarations[side]);
-            Ok(Some(Side::new(self.workspaces[side], listing, around)))
+            Ok(Some(Side::new(self.workspaces[side], function, around)))
         };
         batch.iter().map(|pair| Ok(work([side(pair, 0)?, side(pair, 1)?]))).collect()
     }

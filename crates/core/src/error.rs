@@ -26,8 +26,6 @@ pub enum Error {
     NoSuchImage(usize),
     #[error("Image {image} has no function {function}.")]
     NoSuchFunction { image: usize, function: usize },
-    #[error("`{0}` is not an architecture. Write it as sm_90, sm_90a or 9.0.")]
-    BadArch(String),
     #[error(transparent)]
     UnknownGpu(#[from] UnknownGpu),
     #[error("{what} must be from {} to {} on sm_{sm}, not {value}.", valid.start(), valid.end())]

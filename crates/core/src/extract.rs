@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cubinscope_api as api;
 use cubinscope_container::ZipWriter;
 
-use crate::{Error, Listing, Module, Workspace, decode_text};
+use crate::{Error, Function, Module, Workspace, decode_text};
 
 /// What to put into a zip.
 pub struct Extract<'a> {
@@ -33,7 +33,7 @@ impl Workspace {
             let origin = self.file_of(image);
             let name = api::words::file_name(origin).split('.').next().unwrap_or_default();
             let name = format!("code/{}/{}", self.first_of_family(image), safe_name(name));
-            let arch = image.arch.as_deref().unwrap_or("sm_0");
+            let arch = image.arch.unwrap_or_default();
             let kind = image.kind.name();
             let mut stem = format!("{name}.{arch}");
             if zip.has(&format!("{stem}.{kind}")) {
@@ -107,8 +107,8 @@ impl Seen {
             let is_wanted = is_wanted(name);
             let names = if is_wanted { &mut self.functions } else { &mut self.other_functions };
             names.insert(name.to_owned());
-            let listing = Listing::new(module.clone(), index)?;
-            listing.source_files().into_iter().for_each(|(path, _)| note(path, is_wanted));
+            let function = Function::new(module.clone(), index)?;
+            function.source_files().into_iter().for_each(|(path, _)| note(path, is_wanted));
         }
         for ptx in module.ptx().iter().filter(|ptx| ptx.has_source_lines()) {
             for (name, lines) in ptx.functions() {

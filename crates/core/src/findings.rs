@@ -15,9 +15,9 @@ pub use build::BuildSurvey;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;
 
-use crate::{Error, Listing, Workspace};
+use crate::{Error, Function, Workspace};
 
-impl Listing {
+impl Function {
     /// `too-many-registers`, if the function has more than `most`.
     pub fn excess_registers(&self, most: u32) -> Option<Finding> {
         let resources = self.module().unmeasured_resources(self.index());
@@ -44,9 +44,9 @@ impl Workspace {
     /// `launch-too-large`, if the kernel cannot be launched in this way.
     pub fn launch_failure(
         &self,
-        listing: &Listing,
+        function: &Function,
         settings: &LaunchSettings,
     ) -> Result<Option<Finding>, Error> {
-        Ok(self.launch(listing, settings)?.failure().map(|finding| listing.locate_entry(finding)))
+        Ok(self.launch(function, settings)?.failure().map(|finding| function.locate_entry(finding)))
     }
 }

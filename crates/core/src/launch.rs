@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 
 use cubinscope_analysis::gpu::{Gpu, Limits};
 use cubinscope_analysis::occupancy::{self, Resource};
-use cubinscope_api::{self as api, BlockSizeFrom, LaunchSettings, Limiter};
+use cubinscope_api::{self as api, BlockSizeFrom, LaunchSettings, Limiter, Target};
 
-use crate::{Error, Listing, Workspace};
+use crate::{Error, Function, Workspace};
 
 /// The commonest block size, for a kernel that names none.
 const ASSUMED_BLOCK_SIZE: u32 = 256;
@@ -32,11 +32,11 @@ struct TritonLaunch {
 
 impl Workspace {
     /// The launch of a kernel. What `settings` leave open comes from the kernel and Triton's JSON.
-    pub fn launch(&self, listing: &Listing, settings: &LaunchSettings) -> Result<Launch, Error> {
-        let module = listing.module();
-        let mut resources = module.unmeasured_resources(listing.index());
+    pub fn launch(&self, function: &Function, settings: &LaunchSettings) -> Result<Launch, Error> {
+        let module = function.module();
+        let mut resources = module.unmeasured_resources(function.index());
         let mut settings = settings.clone();
-        settings.gpu.get_or_insert_with(|| format!("sm_{}", module.sm()));
+        settings.gpu.get_or_insert_with(|| Target::baseline(module.sm()).to_string());
         if let Some(triton) = self.triton_launch(module.image()) {
             resources.required_threads.get_or_insert([triton.num_warps.saturating_mul(32), 1, 1]);
             settings.dynamic_shared.get_or_insert(triton.shared);
@@ -111,7 +111,7 @@ impl Launch {
             Some(api::Room { resource: limiter(resource), blocks: blocks? })
         });
         api::Occupancy {
-            gpu: format!("sm_{}", self.limits.sm),
+            gpu: Target::baseline(self.limits.sm),
             block_size: self.figures.block_size,
             block_size_from: self.block_size_from,
             registers: self.figures.registers,
@@ -178,7 +178,7 @@ impl Launch {
 /// Every compute capability with its products, rising.
 pub fn gpu_classes() -> Vec<api::GpuClass> {
     let class = |limits: &Limits| api::GpuClass {
-        arch: format!("sm_{}", limits.sm),
+        arch: Target::baseline(limits.sm),
         generation: limits.generation.to_owned(),
         products: Gpu::products()
             .filter(|gpu| gpu.limits.sm == limits.sm)

@@ -26,7 +26,7 @@ use cubinscope_profile::{Launch as Recorded, Measurements, Page, Report};
 
 pub use self::cause::Cause;
 pub use self::heat::Heat;
-pub use self::measurement::{Billing, Line, MeasuredFunction, Measurement};
+pub use self::measurement::{Attribution, Line, MeasuredFunction, Measurement};
 pub use self::metrics::{Equivalent, Fact};
 pub use self::notes::Note;
 use crate::{Error, Workspace, demangle, short_name};

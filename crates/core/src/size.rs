@@ -17,11 +17,11 @@ pub enum SizeKey {
 impl SizeKey {
     /// The row that an image belongs to. `file` names an image that is no member of anything.
     pub fn of(self, image: &api::Image, file: &str) -> String {
-        match (self, image.kind, &image.arch) {
+        match (self, image.kind, image.arch) {
             (Self::Member, ..) => image.member.as_deref().unwrap_or(file).to_owned(),
-            (_, api::ImageKind::Cubin, Some(arch)) => arch.clone(),
-            (_, api::ImageKind::Ptx, Some(arch)) => arch.replacen("sm", "compute", 1),
-            (_, api::ImageKind::LtoIr, Some(arch)) => arch.replacen("sm", "lto", 1),
+            (_, api::ImageKind::Cubin, Some(arch)) => arch.to_string(),
+            (_, api::ImageKind::Ptx, Some(arch)) => arch.prefixed("compute"),
+            (_, api::ImageKind::LtoIr, Some(arch)) => arch.prefixed("lto"),
             (_, kind, _) => kind.name().to_owned(),
         }
     }

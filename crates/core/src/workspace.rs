@@ -1,5 +1,9 @@
 //! An open set of files.
 
+mod cache;
+mod module;
+mod targets;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -7,9 +11,12 @@ use cubinscope_api as api;
 use cubinscope_container::{self as container, Foreign, Kind, ReadAt, Scan, Span};
 use cubinscope_cubin::names_from_start;
 
-use crate::cache::Cache;
+use self::cache::Cache;
+pub(crate) use self::module::Contents;
+pub use self::module::Module;
+pub use self::targets::TargetImages;
 use crate::profile::Profiles;
-use crate::{Error, Listing, Module};
+use crate::{Error, Function};
 
 /// A file that the user gave.
 #[derive(Clone)]
@@ -200,9 +207,9 @@ impl Workspace {
             .collect())
     }
 
-    /// One function's instructions. `function` is an index within the image; see [`Module::find`].
-    pub fn listing(&self, image: usize, function: usize) -> Result<Listing, Error> {
-        Listing::new(self.module(image)?, function)
+    /// One function's instructions. `index` counts within the image; see [`Module::find`].
+    pub fn function(&self, image: usize, index: usize) -> Result<Function, Error> {
+        Function::new(self.module(image)?, index)
     }
 
     /// The same number for all builds of the same code.
@@ -211,7 +218,7 @@ impl Workspace {
     }
 
     /// The PTX images that may be what a cubin was assembled from, the likeliest first.
-    pub(crate) fn ptx_beside(&self, cubin: &api::Image) -> Vec<usize> {
+    pub fn ptx_beside(&self, cubin: &api::Image) -> Vec<usize> {
         let arch = |index: usize| self.stored[index].arch;
         let family = self.families.get(&Family::of(cubin)).into_iter().flatten().copied();
         // The PTX of a device-linked cubin stays with the inputs of the link.
@@ -276,7 +283,7 @@ fn describe((index, image): (usize, &container::Image)) -> api::Image {
             Kind::TileIr => api::ImageKind::TileIr,
             Kind::Unknown(_) => api::ImageKind::Unknown,
         },
-        arch: image.arch.map(|arch| arch.to_string()),
+        arch: image.arch,
         member: image.member.as_deref().map(str::to_owned),
         size: image.size,
         compression: match image.compression {

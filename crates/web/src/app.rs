@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::str::FromStr;
 
-use cubinscope_api::page::{Overview, Settings, comparing};
+use cubinscope_protocol::{Overview, Settings, comparing};
 use gloo_events::EventListener;
 use js_sys::Promise;
 use wasm_bindgen::JsValue;

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use cubinscope_api::page::{Opened, Query, Request, Settings};
+use cubinscope_protocol::{Opened, Query, Request, Settings};
 use js_sys::Uint8Array;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::closure::Closure;

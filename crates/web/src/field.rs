@@ -80,7 +80,12 @@ pub fn gpu_choices<'a>(
 ) -> Vec<(String, String)> {
     let of_class = |class: &'a GpuClass| {
         let remark = format!("{}, {}", class.arch, class.generation);
-        class.products.iter().chain([&class.arch]).map(move |name| (name.clone(), remark.clone()))
+        class
+            .products
+            .iter()
+            .cloned()
+            .chain([class.arch.into()])
+            .map(move |name| (name, remark.clone()))
     };
     classes.into_iter().rev().flat_map(of_class).collect()
 }

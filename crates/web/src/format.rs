@@ -1,7 +1,7 @@
 //! Numbers and sentences as the reader sees them.
 
-use cubinscope_api::page::Tone;
 pub use cubinscope_api::words::{count, counted, exact_bytes, size};
+use cubinscope_protocol::Tone;
 use yew::prelude::*;
 
 /// Sentences in which backticks mark code.

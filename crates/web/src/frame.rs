@@ -1,6 +1,6 @@
 //! What surrounds every screen: the top bar, messages, the drop target and the global keys.
 
-use cubinscope_api::page::comparing;
+use cubinscope_protocol::comparing;
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, EventTarget};

@@ -1,6 +1,6 @@
 //! The filter and the list of kernels in the sidebar.
 
-use cubinscope_api::page::{Column, FunctionId, FunctionList, FunctionSummary, ListFunctions};
+use cubinscope_protocol::{Column, FunctionId, FunctionList, FunctionSummary, ListFunctions};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;

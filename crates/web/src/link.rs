@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cubinscope_api::page::{FunctionSummary, Pane, Place, Settings, TRACE};
+use cubinscope_protocol::{FunctionSummary, Pane, Place, Settings, TRACE};
 use js_sys::Array;
 use web_sys::UrlSearchParams;
 

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use cubinscope_api::page::{AddSources, ChooseSource, Locate, Opened, Overview};
+use cubinscope_protocol::{AddSources, ChooseSource, Locate, Opened, Overview};
 
 use crate::client::{Client, Failure};
 use crate::link::Link;

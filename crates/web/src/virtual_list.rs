@@ -10,7 +10,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use cubinscope_api::page::{Query, Window};
+use cubinscope_protocol::{Query, Window};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The page inside a `<cubin-scope>`, whose element is in `www/loader/widget.js`.
 
-use cubinscope_api::page::Pane;
+use cubinscope_protocol::Pane;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;

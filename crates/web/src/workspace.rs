@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use cubinscope_api::page::{Index, IndexProgress, Locate};
+use cubinscope_protocol::{Index, IndexProgress, Locate};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 

@@ -4,8 +4,8 @@ mod file;
 
 use std::cell::RefCell;
 
-use cubinscope_api::page::{Calculation, Refusal, Request, Settings};
-use cubinscope_core::page::{Session, calculate};
+use cubinscope_protocol::{Calculation, Refusal, Request, Settings};
+use cubinscope_session::{Session, calculate};
 use wasm_bindgen::prelude::*;
 
 use file::GivenFile;

@@ -54,7 +54,7 @@ fn append_code(workspace: &Workspace, sm: u32, code: &mut Vec<u8>) -> Result<()>
     for image in workspace.images().iter().filter(|image| image.kind == ImageKind::Cubin) {
         let module = workspace.module(image.index)?;
         for function in (0..module.names().count()).filter(|_| module.sm() == sm) {
-            code.extend_from_slice(workspace.listing(image.index, function)?.code().bytes());
+            code.extend_from_slice(workspace.function(image.index, function)?.code().bytes());
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 mod graphviz;
 
 use anyhow::Result;
-use cubinscope_core::Listing;
+use cubinscope_core::Function;
 use serde::Serialize;
 
 use crate::json::FunctionId;
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Function<'a> {
+struct FunctionGraph<'a> {
     #[serde(flatten)]
     id: FunctionId<'a>,
     blocks: Vec<Block>,
@@ -47,21 +47,21 @@ struct Block {
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
-    selection.print(output, "functions", |_, listings, page| {
-        listings.iter().try_for_each(|listing| {
-            let listing = &listing.fresh();
+    selection.print(output, "functions", |_, functions, page| {
+        functions.iter().try_for_each(|function| {
+            let function = &function.fresh();
             match output.json {
-                true => page.item().map(|text| _ = text.json(&describe(listing))),
-                false => graphviz::write(listing, &sources, args.brief, page),
+                true => page.item().map(|text| _ = text.json(&describe(function))),
+                false => graphviz::write(function, &sources, args.brief, page),
             }
         })
     })?;
     Ok(())
 }
 
-fn describe(listing: &Listing) -> Function<'_> {
-    let (code, graph) = (listing.code(), listing.flow().graph());
-    let size = cubinscope_sass::Encoding::of(listing.module().sm()).instruction_size();
+fn describe(function: &Function) -> FunctionGraph<'_> {
+    let (code, graph) = (function.code(), function.flow().graph());
+    let size = cubinscope_sass::Encoding::of(function.module().sm()).instruction_size();
     let start = |block: usize| code.offset_of(graph.blocks()[block].rows.start);
     let blocks = graph.blocks().iter().map(|block| Block {
         start: code.offset_of(block.rows.start),
@@ -72,6 +72,6 @@ fn describe(listing: &Listing) -> Function<'_> {
         calls: block.callee.map(|callee| start(graph.routines()[callee].blocks.start)),
         reachable: block.is_reachable,
     });
-    let unsure_at = listing.flow().doubts().map(|row| code.offset_of(row)).collect();
-    Function { id: FunctionId::of(listing), blocks: blocks.collect(), unsure_at }
+    let unsure_at = function.flow().doubts().map(|row| code.offset_of(row)).collect();
+    FunctionGraph { id: FunctionId::of(function), blocks: blocks.collect(), unsure_at }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cubinscope_api::{Compatibility, Finding, FindingCode, ImageKind, Severity};
-use cubinscope_core::{Baseline, BuildSurvey, Gpu, Listing, Version, Workspace, decode_text};
+use cubinscope_core::{Baseline, BuildSurvey, Function, Gpu, Version, Workspace, decode_text};
 use serde::{Deserialize, Serialize};
 
 use crate::launch::{LaunchArgs, with_triton_json};
@@ -98,13 +98,14 @@ impl Args {
         let workspace = &selection.workspace;
         let mut survey = BuildSurvey::default();
         selection.each_module(
-            |module, listings, emit| {
+            |module, functions, emit| {
                 let gpus = gpus_of_image.get(&module.image().index).map_or(&[][..], Vec::as_slice);
                 let mut findings = Vec::new();
-                for listing in listings.iter().filter(|_| module.image().kind == ImageKind::Cubin) {
-                    self.examine_function(workspace, listing, gpus, &mut findings)?;
+                for function in functions.iter().filter(|_| module.image().kind == ImageKind::Cubin)
+                {
+                    self.examine_function(workspace, function, gpus, &mut findings)?;
                 }
-                emit((findings, BuildSurvey::of(workspace, module, listings)))
+                emit((findings, BuildSurvey::of(workspace, module, functions)))
             },
             |(findings, part)| {
                 report.findings.extend(findings);
@@ -163,16 +164,16 @@ impl Args {
     fn examine_function(
         &self,
         workspace: &Workspace,
-        listing: &Listing,
+        function: &Function,
         gpus: &[Gpu],
         findings: &mut Vec<Finding>,
     ) -> Result<()> {
-        findings.extend(listing.fresh().findings());
-        findings.extend(workspace.measured_findings(listing));
-        findings.extend(self.max_registers.and_then(|most| listing.excess_registers(most)));
-        let own_gpu = Gpu::of(listing.module().sm()).filter(|_| gpus.is_empty());
-        for gpu in gpus.iter().copied().chain(own_gpu).filter(|_| listing.is_kernel()) {
-            findings.extend(workspace.launch_failure(listing, &self.launch.settings(Some(gpu)))?);
+        findings.extend(function.fresh().findings());
+        findings.extend(workspace.measured_findings(function));
+        findings.extend(self.max_registers.and_then(|most| function.excess_registers(most)));
+        let own_gpu = Gpu::of(function.module().sm()).filter(|_| gpus.is_empty());
+        for gpu in gpus.iter().copied().chain(own_gpu).filter(|_| function.is_kernel()) {
+            findings.extend(workspace.launch_failure(function, &self.launch.settings(Some(gpu)))?);
         }
         Ok(())
     }
@@ -184,7 +185,7 @@ impl Args {
             None => files::open(&[path.to_owned()]).and_then(|workspace| {
                 let mut selection = Filters::default().select(workspace, Wanted::Everything)?;
                 let arch = self.files.filters.arch.as_ref();
-                selection.retain(|image| arch.is_none_or(|arch| arch.selects(image)));
+                selection.retain(|image| arch.is_none_or(|arch| image.is_for(*arch)));
                 Ok(self.examine(&mut selection)?.findings)
             }),
         };

@@ -8,9 +8,10 @@ mod text;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use cubinscope_api::Target;
 use cubinscope_api::diff::Status;
+use cubinscope_core::Workspace;
 use cubinscope_core::diff::{self, Comparer, Detail, Options, Pair, Strictness, Summary};
-use cubinscope_core::{ArchFilter, Workspace};
 
 use crate::launch::LaunchArgs;
 use crate::output::Output;
@@ -32,10 +33,10 @@ pub struct Args {
     filters: Filters,
     /// Only this architecture of the earlier build.
     #[arg(long, value_name = "SM")]
-    old_arch: Option<ArchFilter>,
+    old_arch: Option<Target>,
     /// Only this architecture of the later build.
     #[arg(long, value_name = "SM")]
-    new_arch: Option<ArchFilter>,
+    new_arch: Option<Target>,
     /// Compare this function of the earlier build with --new-kernel, whatever their names.
     #[arg(long, value_name = "TEXT", requires = "new_kernel", conflicts_with = "kernel")]
     old_kernel: Option<String>,

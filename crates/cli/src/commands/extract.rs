@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cubinscope_api::words::{counted, size};
 use cubinscope_api::{Disclosure, ImageKind, embed_snippet};
-use cubinscope_core::{ArchFilter, Extract, short_name};
+use cubinscope_core::{Extract, short_name};
 use serde::Serialize;
 
 use crate::output::Output;
@@ -50,12 +50,12 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
 
     let disclosure = replace(&args.output, |file| write(&args, &selection, file))?;
     let kernel = disclosure.functions.first().filter(|_| selection.is_by_name());
-    let arch = args.files.filters.arch.as_ref().map(ArchFilter::name);
+    let arch = args.files.filters.arch.map(String::from);
     let zip = args.output.file_name().unwrap_or_default().to_string_lossy();
     let snippet = embed_snippet(&[
         ("src", Some(zip.as_ref())),
         ("kernel", kernel.map(String::as_str)),
-        ("arch", arch),
+        ("arch", arch.as_deref()),
     ]);
     if output.json {
         return output.print_json(&Answer { disclosure: &disclosure, snippet: &snippet });

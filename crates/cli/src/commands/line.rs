@@ -46,9 +46,9 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let mut search = LineSearch::new(name, line);
     selection.each_module(
-        |module, listings, emit| {
+        |module, functions, emit| {
             let mut part = LineSearch::new(name, line);
-            part.add(module, listings);
+            part.add(module, functions);
             emit(part)
         },
         |part| {

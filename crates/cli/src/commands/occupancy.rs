@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use cubinscope_api::words::percent;
 use cubinscope_api::{BlockSizeFrom, LaunchSettings, Occupancy};
-use cubinscope_core::{Gpu, Launch, Listing, short_name};
+use cubinscope_core::{Function, Gpu, Launch, short_name};
 use serde::Serialize;
 
 use crate::json::FunctionId;
@@ -56,7 +56,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         ..args.launch.settings(args.gpu)
     };
     if args.paths.is_empty() {
-        let gpu = settings.gpu.clone().or(args.filters.arch.map(|arch| arch.name().to_owned()));
+        let gpu = settings.gpu.clone().or(args.filters.arch.map(|arch| arch.to_string()));
         let gpu = gpu.filter(|_| args.registers.is_some()).context(
             "Give a FILE, or else --arch (or --gpu) and --registers:\n\
              cubinscope occupancy --arch sm_90 --registers 40 --block-size 256",
@@ -71,7 +71,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     selection.print(output, "results", |module, listings, page| {
         let kernels: Vec<_> = listings.iter().filter(|listing| listing.is_kernel()).collect();
         let in_words = output.json || selection.is_by_name() || kernels.len() == 1;
-        let occupancy = |&kernel: &&Listing| {
+        let occupancy = |&kernel: &&Function| {
             let launch = selection.workspace.launch(kernel, &settings)?;
             Ok(if in_words { launch.explained() } else { launch.occupancy() })
         };

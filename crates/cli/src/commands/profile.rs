@@ -8,7 +8,9 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use cubinscope_core::profile::{Billing, Equivalent, Heat, Launch, Measurement, Metric, by_kernel};
+use cubinscope_core::profile::{
+    Attribution, Equivalent, Heat, Launch, Measurement, Metric, by_kernel,
+};
 use cubinscope_core::{Workspace, near_matches};
 
 use crate::output::Output;
@@ -59,7 +61,7 @@ struct Job<'a> {
     args: &'a Args,
     workspace: &'a Workspace,
     sources: Sources<'a>,
-    billing: Billing,
+    attribution: Attribution,
     heat: Option<Heat>,
     /// The searches among the metrics. With none, the answer is about lines.
     searches: Vec<&'a str>,
@@ -79,7 +81,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         args: &args,
         workspace: &workspace,
         sources: Sources::new(&args.source_dirs, &workspace)?,
-        billing: if args.call_site { Billing::CallSite } else { Billing::OwnLine },
+        attribution: if args.call_site { Attribution::CallSite } else { Attribution::OwnLine },
         heat,
         searches: searched.chain(args.metrics.iter().map(String::as_str)).collect(),
     };
@@ -154,17 +156,18 @@ fn select<'a>(args: &Args, workspace: &'a Workspace) -> Result<Vec<&'a Launch>> 
         launches.retain(|&launch| {
             let Ok(measurement) = workspace.measure(&[launch]) else { return true };
             let listing = measurement.functions.first().and_then(|kernel| kernel.listing.as_ref());
-            let gpu = measurement.sm.map(|sm| format!("sm_{sm}"));
-            let is_selected = gpu.as_deref() == Some(arch.name())
-                || listing.is_some_and(|listing| arch.selects(listing.module().image()));
-            found.extend(gpu.or(listing.and_then(|listing| listing.module().image().arch.clone())));
+            let gpu = measurement.sm.map(cubinscope_api::Target::baseline);
+            let is_selected = gpu == Some(*arch)
+                || listing.is_some_and(|listing| listing.module().image().is_for(*arch));
+            found.extend(gpu.or(listing.and_then(|listing| listing.module().image().arch)));
             is_selected
         });
         found.sort_unstable();
         found.dedup();
+        let found: Vec<_> = found.into_iter().map(String::from).collect();
         let found =
             if found.is_empty() { "no named architecture".into() } else { found.join(", ") };
-        ensure!(!launches.is_empty(), "No launch is for {}. The profile has {found}.", arch.name());
+        ensure!(!launches.is_empty(), "No launch is for {}. The profile has {found}.", arch);
     }
     Ok(launches)
 }

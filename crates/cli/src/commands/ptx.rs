@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use cubinscope_api::Target;
 use cubinscope_core::PtxView;
 use serde::Serialize;
 
@@ -26,7 +27,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Image<'a> {
     index: usize,
-    arch: Option<&'a str>,
+    arch: Option<Target>,
     /// The whole module, whatever `--kernel` says, so that line numbers hold.
     text: &'a str,
     functions: Vec<Function<'a>>,
@@ -43,7 +44,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Ptx)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let found = selection.print(output, "images", |module, _, page| {
-        let (index, arch) = (module.image().index, module.image().arch.as_deref());
+        let (index, arch) = (module.image().index, module.image().arch);
         for ptx in module.ptx() {
             let chosen: Vec<_> =
                 ptx.functions().filter(|(name, _)| selection.has_function(name)).collect();

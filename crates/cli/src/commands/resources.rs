@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cubinscope_api::Resources;
-use cubinscope_core::{Build, Demangler, Listing, Module, Sheet, demangle, short_name};
+use cubinscope_core::{
+    Demangler, Function, FunctionResources, ImageBuild, Module, demangle, short_name,
+};
 use serde::Serialize;
 
 use crate::json::DEMANGLER;
@@ -65,37 +67,42 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let names = Demangler::new(if args.mangled { str::to_owned } else { short_name });
     if args.csv {
-        output.write(Sheet::CSV_HEADER.as_bytes())?;
+        output.write(FunctionResources::CSV_HEADER.as_bytes())?;
     }
     if let Some(key) = args.sort {
         return print_sorted(&args, key, &selection, &names, output);
     }
     if args.csv {
         return selection.each_module(
-            |module, listings, emit| {
-                emit(sheets(module, listings).map(|sheet| sheet.csv()).collect())
+            |module, functions, emit| {
+                emit(sheets(module, functions).map(|sheet| sheet.csv()).collect())
             },
             |rows: String| output.write(rows.as_bytes()),
         );
     }
-    selection.print(output, "functions", |module, listings, page| {
+    selection.print(output, "functions", |module, functions, page| {
         if output.json || args.long {
-            for sheet in sheets(module, listings) {
+            for sheet in sheets(module, functions) {
                 write_sheet(page.item()?, &sheet, output);
             }
-        } else if !listings.is_empty() {
+        } else if !functions.is_empty() {
             page.item()?;
             page.image_line(Style::Heading, module.image());
-            write_table(page, &sheets(module, listings).collect::<Vec<_>>(), &names, None);
+            write_table(page, &sheets(module, functions).collect::<Vec<_>>(), &names, None);
         }
         Ok(())
     })?;
     Ok(())
 }
 
-fn sheets<'a>(module: &'a Module, listings: &'a [Listing]) -> impl Iterator<Item = Sheet> + 'a {
-    let build = Arc::new(Build::of(module));
-    listings.iter().filter_map(move |listing| Sheet::of(module, listing.index(), build.clone()))
+fn sheets<'a>(
+    module: &'a Module,
+    functions: &'a [Function],
+) -> impl Iterator<Item = FunctionResources> + 'a {
+    let build = Arc::new(ImageBuild::of(module));
+    functions
+        .iter()
+        .filter_map(move |function| FunctionResources::of(module, function.index(), build.clone()))
 }
 
 fn print_sorted(
@@ -107,7 +114,7 @@ fn print_sorted(
 ) -> Result<()> {
     let mut all = Vec::new();
     selection.each_module(
-        |module, listings, emit| emit(sheets(module, listings).collect()),
+        |module, functions, emit| emit(sheets(module, functions).collect()),
         |some: Vec<_>| {
             all.extend(some);
             Ok(())
@@ -134,11 +141,11 @@ fn print_sorted(
     output.print(&text)
 }
 
-fn write_sheet(text: &mut Text, sheet: &Sheet, output: &Output) {
+fn write_sheet(text: &mut Text, sheet: &FunctionResources, output: &Output) {
     #[derive(Serialize)]
     struct Named<'a> {
         #[serde(flatten)]
-        sheet: &'a Sheet,
+        sheet: &'a FunctionResources,
         demangled: &'a str,
     }
     let demangled = &*DEMANGLER.get(&sheet.name);
@@ -154,7 +161,12 @@ fn write_sheet(text: &mut Text, sheet: &Sheet, output: &Output) {
     }
 }
 
-fn write_table(text: &mut Text, sheets: &[Sheet], demangler: &Demangler, sorted_by: Option<Key>) {
+fn write_table(
+    text: &mut Text,
+    sheets: &[FunctionResources],
+    demangler: &Demangler,
+    sorted_by: Option<Key>,
+) {
     let names: Vec<_> = sheets.iter().map(|sheet| demangler.get(&sheet.name)).collect();
     // Overloads differ only in their parameters.
     let mut meanings = HashMap::<&str, Option<&str>>::with_capacity(names.len());
@@ -187,7 +199,7 @@ fn write_table(text: &mut Text, sheets: &[Sheet], demangler: &Demangler, sorted_
             size(Style::Bad, resources.spill_stores.map(u64::from)),
             size(Style::Bad, resources.spill_loads.map(u64::from)),
             size(Style::Plain, resources.code_size),
-            Cell::new(sorted_by.map_or("", |_| &sheet.build.arch)),
+            Cell::new(sorted_by.map_or(String::new(), |_| sheet.build.arch.to_string())),
             Cell::new(format_args!("{name}{suffix}")),
         ]);
     }

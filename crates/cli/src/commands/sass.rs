@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use cubinscope_core::Listing;
+use cubinscope_core::Function;
 
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
@@ -45,12 +45,12 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let notes = Mutex::new(BTreeSet::new());
     let room = lanes::Room::new(args.width);
-    selection.print(output, "functions", |_, listings, page| {
-        let blanks = blanks(&args, listings);
+    selection.print(output, "functions", |_, functions, page| {
+        let blanks = blanks(&args, functions);
         notes.lock().unwrap_or_else(PoisonError::into_inner).extend(blanks);
-        listings.iter().map(Listing::fresh).try_for_each(|listing| match output.json {
-            true => json::write(&args, &listing, page),
-            false => text::write(&args, &selection.workspace, &sources, &room, &listing, page),
+        functions.iter().map(Function::fresh).try_for_each(|function| match output.json {
+            true => json::write(&args, &function, page),
+            false => text::write(&args, &selection.workspace, &sources, &room, &function, page),
         })
     })?;
     notes.into_inner().unwrap_or_else(PoisonError::into_inner).iter().for_each(status::note);
@@ -60,8 +60,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
 }
 
 /// Why something that was asked for is missing from one image's functions.
-fn blanks(args: &Args, listings: &[Listing]) -> Vec<String> {
-    let Some(first) = listings.first() else { return Vec::new() };
+fn blanks(args: &Args, functions: &[Function]) -> Vec<String> {
+    let Some(first) = functions.first() else { return Vec::new() };
     let (module, mut notes) = (first.module(), Vec::new());
     if !first.code().has_tables() {
         let sm = module.sm();
@@ -69,7 +69,7 @@ fn blanks(args: &Args, listings: &[Listing]) -> Vec<String> {
             "Instructions for sm_{sm} are not decoded. They are shown as raw words."
         ));
     }
-    if (args.source || args.ptx) && !listings.iter().any(Listing::has_source_lines) {
+    if (args.source || args.ptx) && !functions.iter().any(Function::has_source_lines) {
         notes.push(match module.line_table_fault() {
             Some(fault) => format!("Image {} has no source lines: {fault}.", module.image().index),
             None => "Some code has no line info. Rebuild it with -lineinfo, which, unlike -G, \

@@ -69,14 +69,14 @@ fn add_functions(
 ) -> Result<()> {
     let names = Demangler::new(if by == By::Template { template_name } else { demangle });
     selection.each_module(
-        |module, listings, emit| {
+        |module, functions, emit| {
             let mut part = SizeTable::default();
-            for listing in listings {
+            for function in functions {
                 let key = match by {
-                    By::Kernel | By::Template => names.get(listing.name()),
+                    By::Kernel | By::Template => names.get(function.name()),
                     By::Arch | By::Member => image_key.of(module.image(), file).into(),
                 };
-                part.add_function(module, listing.index(), &key);
+                part.add_function(module, function.index(), &key);
             }
             emit(part)
         },

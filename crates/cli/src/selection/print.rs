@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use anyhow::Result;
 use cubinscope_api::Image;
-use cubinscope_core::{Listing, Module};
+use cubinscope_core::{Function, Module};
 
 use super::Selection;
 use crate::output::Output;
@@ -43,7 +43,7 @@ impl Page<'_> {
 
     /// Says where an image is, on one line.
     pub fn image_line(&mut self, style: Style, image: &Image) {
-        let arch = image.arch.as_deref().unwrap_or("unknown architecture");
+        let arch = image.arch.map_or("unknown architecture".to_owned(), String::from);
         self.put(style, arch).put(Style::Dim, format_args!("  image {}", image.index));
         for place in [&image.member, &image.source_name].into_iter().flatten() {
             self.spaces(2).put(Style::Dim, place);
@@ -74,7 +74,7 @@ impl Selection {
         &self,
         output: &Output,
         key: &str,
-        write: impl Fn(&Module, &[Listing], &mut Page) -> Result<()> + Sync,
+        write: impl Fn(&Module, &[Function], &mut Page) -> Result<()> + Sync,
     ) -> Result<bool> {
         let (opening, separator, closing) = match output.json {
             true => (format!("{{\"{key}\":["), ",", "]}\n"),
@@ -82,10 +82,10 @@ impl Selection {
         };
         let mut has_items = false;
         self.each_module(
-            |module, listings, emit| {
+            |module, functions, emit| {
                 let emit = &mut |bytes: &[u8]| emit(bytes.to_vec());
                 let mut page = Page { text: output.text(), separator, emit };
-                write(module, listings, &mut page)?;
+                write(module, functions, &mut page)?;
                 page.flush()
             },
             |chunk| match chunk.strip_prefix(separator.as_bytes()) {

@@ -46,7 +46,7 @@ fn a_cubin_still_finds_the_ptx_of_its_fatbin() {
     let data = std::sync::Arc::new(fs::read(&zip).unwrap());
     let input = cubinscope_core::Input { name: zip, data };
     let workspace = cubinscope_core::Workspace::open(vec![input]).unwrap();
-    assert!(workspace.ptx(&workspace.listing(1, 0).unwrap()).is_some());
+    assert!(workspace.ptx(&workspace.function(1, 0).unwrap()).is_some());
 }
 
 #[test]

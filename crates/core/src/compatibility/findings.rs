@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cubinscope_analysis::compatibility::{Build, Features, Packing};
+use cubinscope_analysis::compatibility::{Build, Packing};
 use cubinscope_analysis::gpu::{Gpu, Limits, Version};
 use cubinscope_api::words::{counted, listed};
+use cubinscope_api::{Features, Gencode, Target};
 use cubinscope_api::{Finding, FindingCode, Severity, Verdict};
 
 use super::{Fatbin, Fatbins, driver_in_words, jit_driver};
@@ -29,7 +30,7 @@ impl Fatbins {
         }
         findings.extend(compiled.into_values().map(|fatbins| needs_jit(&fatbins, gpu)));
         for finding in &mut findings {
-            finding.arch = Some(format!("sm_{}", gpu.limits.sm));
+            finding.arch = Some(Target::baseline(gpu.limits.sm));
         }
         findings
     }
@@ -42,7 +43,7 @@ impl Fatbins {
         driver: Version,
     ) -> Vec<Finding> {
         let finding = |message, fix| Finding {
-            arch: gpu.map(|gpu| format!("sm_{}", gpu.limits.sm)),
+            arch: gpu.map(|gpu| Target::baseline(gpu.limits.sm)),
             ..Finding::new(FindingCode::DriverTooOld, Severity::Error, message, fix)
         };
         if let Some(gpu) = gpu
@@ -173,9 +174,7 @@ fn no_image(fatbin: &Fatbin, gpu: Gpu) -> Finding {
                  `-gencode arch=compute_{family}f,code=sm_{family}f` covers both."
             );
         }
-        Some(built) => {
-            fix += &format!(" Instructions that only sm_{built} has must be ported first.")
-        }
+        Some(built) => fix += &format!(" Instructions that only {built} has must be ported first."),
         None => {}
     }
     Finding::new(FindingCode::NoImageForGpu, Severity::Error, message, fix)
@@ -189,7 +188,7 @@ fn needs_jit(fatbins: &[&Fatbin], gpu: Gpu) -> Finding {
         .collect();
     sources.sort_unstable();
     sources.dedup();
-    let sources: Vec<_> = sources.iter().map(|target| format!("compute_{target}")).collect();
+    let sources: Vec<_> = sources.iter().map(|target| target.prefixed("compute")).collect();
     let message = format!(
         "There is no machine code for {gpu} in {}, so the driver compiles the PTX for {} at the \
          first launch.{} Code guarded for a newer architecture is not in that PTX.",
@@ -229,5 +228,5 @@ fn gencode(sm: u32) -> String {
 }
 
 fn name(build: &Build) -> String {
-    format!("{}_{}", if build.is_ptx { "compute" } else { "sm" }, build.target)
+    Gencode { is_ptx: build.is_ptx, target: build.target }.to_string()
 }

@@ -9,7 +9,7 @@ use cubinscope_analysis::diff::{Digest, Relocation, Surroundings, stable_name};
 use cubinscope_api::words::exact_bytes;
 use cubinscope_cubin::{Data, Pointer};
 
-use crate::{Listing, Module, demangle};
+use crate::{Function, Module, demangle};
 
 const WHOLE: Range<u64> = 0..u64::MAX;
 const POINTER_SIZE: u64 = 8;
@@ -102,7 +102,7 @@ impl<'a> Constants<'a> {
 
 /// One function among the constants of its cubin, if that has any.
 pub(super) struct Around<'a> {
-    pub listing: &'a Listing,
+    pub function: &'a Function,
     pub constants: Option<&'a Constants<'a>>,
 }
 
@@ -110,7 +110,7 @@ impl Around<'_> {
     /// Whether two functions are the same bit for bit, in their code and in all that they can read.
     pub fn is_identical_to(&self, other: &Around) -> bool {
         self.sm() == other.sm()
-            && self.listing.code().bytes() == other.listing.code().bytes()
+            && self.function.code().bytes() == other.function.code().bytes()
             && self.indirect_branches() == other.indirect_branches()
             && self.banks(None) == other.banks(None)
             && self.relocations().eq(other.relocations())
@@ -118,7 +118,7 @@ impl Around<'_> {
 
     fn relocations(&self) -> impl Iterator<Item = (u64, u32, String)> {
         self.constants.into_iter().flat_map(|constants| {
-            let section = constants.data.code_section(self.listing.index());
+            let section = constants.data.code_section(self.function.index());
             let pointers = section.map_or(&[][..], |at| constants.data.pointers(at, WHOLE));
             pointers
                 .iter()
@@ -129,20 +129,20 @@ impl Around<'_> {
 
 impl Surroundings for Around<'_> {
     fn sm(&self) -> u32 {
-        self.listing.module().sm()
+        self.function.module().sm()
     }
 
     fn is_kernel(&self) -> bool {
-        self.listing.is_kernel()
+        self.function.is_kernel()
     }
 
     fn indirect_branches(&self) -> &[(u32, Vec<u32>)] {
-        self.listing.indirect_branches()
+        self.function.indirect_branches()
     }
 
     fn relocation(&self, offset: u32) -> Option<(u32, Relocation)> {
         let constants = self.constants?;
-        let section = constants.data.code_section(self.listing.index())?;
+        let section = constants.data.code_section(self.function.index())?;
         let pointer =
             constants.data.pointers(section, offset.into()..u64::from(offset) + 1).first()?;
         let own = constants.data.variable(pointer.symbol).filter(|at| at.section == section);
@@ -157,7 +157,7 @@ impl Surroundings for Around<'_> {
     fn constant(&self, bank: u8, offset: u32, width: u32) -> Option<String> {
         let (constants, start) = (self.constants?, u64::from(offset));
         let (data, end) = (&constants.data, start + u64::from(width));
-        let (section, is_own) = data.bank(self.listing.index(), bank)?;
+        let (section, is_own) = data.bank(self.function.index(), bank)?;
         let pointers = data.pointers(section, start.saturating_sub(POINTER_SIZE - 1)..end);
         let bytes = data.bytes(section, start..end);
         if bytes.is_empty()
@@ -192,7 +192,7 @@ impl Surroundings for Around<'_> {
     }
 
     fn banks(&self, only: Option<u8>) -> Option<String> {
-        let (constants, function) = (self.constants?, self.listing.index());
+        let (constants, function) = (self.constants?, self.function.index());
         let digest = |bank| {
             let (section, _) = constants.data.bank(function, bank)?;
             let is_blank = constants.is_for_launch(bank, section, WHOLE);
@@ -210,7 +210,7 @@ impl Surroundings for Around<'_> {
 
     fn bank_bytes(&self, bank: u8) -> &[u8] {
         let bytes = self.constants.and_then(|Constants { data, .. }| {
-            Some(data.bytes(data.bank(self.listing.index(), bank)?.0, WHOLE))
+            Some(data.bytes(data.bank(self.function.index(), bank)?.0, WHOLE))
         });
         bytes.unwrap_or_default()
     }

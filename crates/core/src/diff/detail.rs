@@ -7,14 +7,14 @@ use super::Options;
 use super::data::{Around, Constants};
 use super::ptx::{Declarations, PtxRows};
 use crate::findings::is_system_header;
-use crate::module::Contents;
 use crate::profile::{Counter, Measurement};
-use crate::{Listing, Workspace};
+use crate::workspace::Contents;
+use crate::{Function, Workspace};
 
 /// One build of a function, before any work is done on it.
 pub(super) struct Side<'a> {
     pub workspace: &'a Workspace,
-    pub listing: Listing,
+    pub function: Function,
     /// The sum of its launches, if the build comes with a profile.
     pub measurement: Option<Measurement>,
     constants: Option<&'a Constants<'a>>,
@@ -24,53 +24,53 @@ pub(super) struct Side<'a> {
 impl<'a> Side<'a> {
     pub fn new(
         workspace: &'a Workspace,
-        listing: Listing,
+        function: Function,
         (constants, declarations): (Option<&'a Constants<'a>>, &'a Declarations),
     ) -> Self {
-        let named = workspace.launches().iter().filter(|launch| launch.name == listing.name());
+        let named = workspace.launches().iter().filter(|launch| launch.name == function.name());
         let launches: Vec<_> = named.collect();
         let measured = (!launches.is_empty()).then(|| workspace.measure(&launches).ok()).flatten();
         // A file can hold the kernel for other architectures than the one that ran.
-        let measurement = measured.filter(|measured| measured.function(&listing).is_some());
-        Self { workspace, listing, measurement, constants, declarations }
+        let measurement = measured.filter(|measured| measured.function(&function).is_some());
+        Self { workspace, function, measurement, constants, declarations }
     }
 
     pub fn around(&self) -> Around<'_> {
-        Around { listing: &self.listing, constants: self.constants }
+        Around { function: &self.function, constants: self.constants }
     }
 
     pub fn is_ptx(&self) -> bool {
-        matches!(self.listing.module().contents, Contents::Ptx(_))
+        matches!(self.function.module().contents, Contents::Ptx(_))
     }
 
     pub fn ptx(&self) -> Option<(PtxRows, Body)> {
-        PtxRows::read(self.workspace.ptx(&self.listing)?, self.listing.name(), self.declarations)
+        PtxRows::read(self.workspace.ptx(&self.function)?, self.function.name(), self.declarations)
     }
 
     fn read(self, ptx: Option<(PtxRows, Body)>, options: &Options) -> Text {
         if let Some((rows, body)) = ptx {
-            return Text { listing: self.listing, body, ptx: Some(rows), samples: None };
+            return Text { function: self.function, body, ptx: Some(rows), samples: None };
         }
-        let code = self.listing.code();
-        let (flow, liveness) = (self.listing.flow(), self.listing.liveness());
+        let code = self.function.code();
+        let (flow, liveness) = (self.function.flow(), self.function.liveness());
         let mut body = Body::of_sass(code, flow, liveness, &self.around());
         if options.strictness.labels {
-            body.name_labels(|row| Some(&self.listing.labels().at(row)?.name));
+            body.name_labels(|row| Some(&self.function.labels().at(row)?.name));
         }
         let sampled = self.measurement.as_ref().filter(|at| at.measured.has(Counter::Samples));
         let samples = sampled.and_then(|measurement| {
-            let function = measurement.function(&self.listing)?;
+            let function = measurement.function(&self.function)?;
             let counts = (0..body.len()).map(|row| function.counts_at(code.offset_of(row)));
             let rows = counts.map(|counts| counts.map_or(0, |at| at.get(Counter::Samples)));
             Some((rows.collect(), measurement.launches.len() as u64))
         });
-        Text { listing: self.listing, body, ptx: None, samples }
+        Text { function: self.function, body, ptx: None, samples }
     }
 }
 
 /// One build of a function, as SASS or as PTX.
 pub(super) struct Text {
-    pub listing: Listing,
+    pub function: Function,
     pub body: Body,
     pub ptx: Option<PtxRows>,
     /// The samples of each row, and how many launches they are the sum of.
@@ -82,7 +82,7 @@ impl Text {
     pub fn opcode(&self, row: usize) -> Option<&str> {
         match &self.ptx {
             Some(ptx) => ptx.mnemonics[row].as_deref(),
-            None => Some(self.listing.code().get(row)?.mnemonic().unwrap_or("unknown")),
+            None => Some(self.function.code().get(row)?.mnemonic().unwrap_or("unknown")),
         }
     }
 
@@ -91,11 +91,11 @@ impl Text {
         fn own<'a>(chain: impl Iterator<Item = (&'a str, u32)>) -> Option<(&'a str, u32)> {
             chain.reduce(|inner, outer| if is_system_header(inner.0) { outer } else { inner })
         }
-        let listing = &self.listing;
+        let function = &self.function;
         match &self.ptx {
             Some(ptx) => own(ptx.view.chain(ptx.lines[row])),
             None => {
-                let chain = listing.chain(listing.chain_id(listing.code().offset_of(row)));
+                let chain = function.chain(function.chain_id(function.code().offset_of(row)));
                 own(chain.map(|frame| (frame.file, frame.line)))
             }
         }
@@ -145,7 +145,7 @@ impl Detail {
         self.texts.each_ref().map(|text| text.ptx.is_some())
     }
 
-    pub fn listings(&self) -> [&Listing; 2] {
-        self.texts.each_ref().map(|text| &text.listing)
+    pub fn functions(&self) -> [&Function; 2] {
+        self.texts.each_ref().map(|text| &text.function)
     }
 }

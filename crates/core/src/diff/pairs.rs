@@ -45,7 +45,7 @@ impl Plan {
     /// Pairs the members of its [`images`](Self::images). The result is ready for [`batches`].
     pub fn pair(&self, workspaces: [&Workspace; 2], members: &[Vec<Member>; 2]) -> Vec<Pair> {
         let mut pairs = Vec::new();
-        for shelves in &self.meetings {
+        for shelves in &self.pairings {
             let left = [0, 1].map(|side| {
                 let images: HashSet<_> = shelves[side].images.iter().collect();
                 members[side].iter().filter(|member| images.contains(&member.image)).collect()

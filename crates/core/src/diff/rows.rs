@@ -91,7 +91,7 @@ impl Text {
             };
             pieces.push(Piece { kind, text: text.to_owned(), is_marked });
         };
-        let code = self.listing.code();
+        let code = self.function.code();
         let (position, label) = match &self.ptx {
             Some(ptx) => {
                 let words = ptx::words(&ptx.view, ptx.lines[row]);
@@ -99,7 +99,7 @@ impl Text {
                 (ptx.lines[row], ptx.labels.get(&row).cloned())
             }
             None => {
-                let label = self.listing.labels().at(row).map(|label| label.name.clone());
+                let label = self.function.labels().at(row).map(|label| label.name.clone());
                 (code.offset_of(row), label)
             }
         };
@@ -109,7 +109,7 @@ impl Text {
                 push(Field::SCHEDULE, TokenKind::Punctuation, "  ");
             }
             let mut cursor = FieldCursor::default();
-            self.listing.tokens(row, &instruction, |kind, text, _| {
+            self.function.tokens(row, &instruction, |kind, text, _| {
                 let field = cursor.advance(match kind {
                     TokenKind::Mnemonic | TokenKind::Unknown => diff::Piece::Mnemonic,
                     TokenKind::Modifier => diff::Piece::Modifier,

@@ -11,7 +11,7 @@ use cubinscope_api::{Finding, LaunchSettings, Occupancy, Resources};
 use super::detail::Side;
 use super::{Detail, Member, Options, Pair};
 use crate::profile::words::duration;
-use crate::{Build, Sheet, short_name};
+use crate::{FunctionResources, ImageBuild, short_name};
 
 /// What became of one function.
 pub struct Summary {
@@ -29,7 +29,7 @@ pub struct Summary {
 
 /// One build of a function.
 pub struct Version {
-    pub sheet: Sheet,
+    pub described: FunctionResources,
     /// Its position within its image.
     pub index: usize,
     /// Without padding.
@@ -41,20 +41,24 @@ pub struct Version {
 
 impl Version {
     fn of(side: &Side, options: &Options) -> Option<Self> {
-        let Side { workspace, listing, measurement, .. } = side;
+        let Side { workspace, function, measurement, .. } = side;
         let block = measurement.as_ref().and_then(|measurement| measurement.launch().block);
         let threads = block.map(|block| block.into_iter().fold(1, u64::saturating_mul));
         let block_size = options.launch.block_size.or(threads.and_then(|all| all.try_into().ok()));
         let settings = LaunchSettings { block_size, ..options.launch.clone() };
-        let launch = listing.is_kernel().then(|| workspace.launch(listing, &settings).ok());
+        let launch = function.is_kernel().then(|| workspace.launch(function, &settings).ok());
         let instructions = match side.is_ptx() {
             true => side.ptx().map_or(0, |(rows, _)| rows.mnemonics.iter().flatten().count()),
-            false => unpadded_length(listing.code()),
+            false => unpadded_length(function.code()),
         };
-        let module = listing.module();
+        let module = function.module();
         Some(Self {
-            sheet: Sheet::of(module, listing.index(), Arc::new(Build::of(module)))?,
-            index: listing.index(),
+            described: FunctionResources::of(
+                module,
+                function.index(),
+                Arc::new(ImageBuild::of(module)),
+            )?,
+            index: function.index(),
             instructions: instructions as u64,
             occupancy: launch.flatten().map(|launch| launch.occupancy()),
             duration_ns: (measurement.as_ref())
@@ -84,7 +88,7 @@ impl Summary {
         let mut notes = Vec::new();
         let (status, changed) = match &versions {
             [Some(old), Some(new)] => {
-                let [before, after] = [old, new].map(|version| &version.sheet.resources);
+                let [before, after] = [old, new].map(|version| &version.described.resources);
                 // PTX records no resources.
                 let are_cubins = before.code_size.and(after.code_size).is_some();
                 let figures = |at: &Resources| (at.registers, at.stack, at.shared);
@@ -118,12 +122,12 @@ impl Summary {
         }
         summary.lines = detail.lines().into_iter().map(|line| line.0).collect();
         // Some findings are not looked for in a debug build, and must not pass for lost.
-        let [old_debug, new_debug] = detail.listings().map(|at| at.module().is_debug_build());
+        let [old_debug, new_debug] = detail.functions().map(|at| at.module().is_debug_build());
         let compares_findings = summary.status == Status::Changed && old_debug == new_debug;
         let [old, new] = [0, 1].map(|side| {
-            let listing = detail.listings()[side];
-            let mut findings = workspaces[side].measured_findings(listing);
-            findings.extend(compares_findings.then(|| listing.findings()).into_iter().flatten());
+            let function = detail.functions()[side];
+            let mut findings = workspaces[side].measured_findings(function);
+            findings.extend(compares_findings.then(|| function.findings()).into_iter().flatten());
             findings
         });
         let only_in = |own: &[Finding], other: &[Finding]| -> Vec<Finding> {
@@ -143,14 +147,15 @@ impl Summary {
 
     /// What to give [`Comparer::detail`](super::Comparer::detail).
     pub fn pair(&self) -> Pair {
-        let member = |at: &Version| Member::new(at.sheet.build.image, at.index, &at.sheet.name);
+        let member =
+            |at: &Version| Member::new(at.described.build.image, at.index, &at.described.name);
         self.versions.each_ref().map(|version| version.as_ref().map(member))
     }
 
     /// The name without parameters, or both names if they differ.
     pub fn title(&self) -> String {
         let plain = |version: &Version| {
-            short_name(&cubinscope_analysis::diff::stable_name(&version.sheet.name))
+            short_name(&cubinscope_analysis::diff::stable_name(&version.described.name))
         };
         let mut names: Vec<_> = self.versions.iter().flatten().map(plain).collect();
         names.dedup();
@@ -160,7 +165,7 @@ impl Summary {
     /// `sm_90`, or `sm_80 → sm_90`.
     pub fn arch(&self) -> String {
         let mut names: Vec<_> =
-            self.versions.iter().flatten().map(|at| &*at.sheet.build.arch).collect();
+            self.versions.iter().flatten().map(|at| at.described.build.arch.to_string()).collect();
         names.dedup();
         names.join(" → ")
     }
@@ -185,10 +190,10 @@ impl Summary {
         [
             less(|at| at.duration_ns, duration),
             less(|at| Some(at.instructions), count),
-            less(|at| at.sheet.resources.registers.map(u64::from), count),
-            less(|at| at.sheet.resources.spilled(), exact_bytes),
-            less(|at| at.sheet.resources.stack.map(u64::from), exact_bytes),
-            less(|at| at.sheet.resources.shared, exact_bytes),
+            less(|at| at.described.resources.registers.map(u64::from), count),
+            less(|at| at.described.resources.spilled(), exact_bytes),
+            less(|at| at.described.resources.stack.map(u64::from), exact_bytes),
+            less(|at| at.described.resources.shared, exact_bytes),
             self.figure(hundredths, |part| percent(part, 10_000), Trend::Worse),
         ]
     }
@@ -272,7 +277,7 @@ fn limits(detail: &Detail, options: &Options) -> impl Iterator<Item = &'static s
     let renaming = detail.alignment.distrusts_renaming.then_some(
         "Renamed registers count here, since an unknown instruction or jump hides some of the data flow.",
     );
-    let debug = match detail.listings().map(|listing| listing.module().is_debug_build()) {
+    let debug = match detail.functions().map(|function| function.module().is_debug_build()) {
         [true, false] => {
             Some("Only the old build is a debug build (`-G`), so findings are not compared.")
         }

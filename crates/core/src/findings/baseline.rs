@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cubinscope_api::{Finding, FindingCode};
+use cubinscope_api::{Finding, FindingCode, Target};
 
 /// The findings of an earlier build.
 pub struct Baseline {
@@ -13,7 +13,7 @@ pub struct Baseline {
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     code: FindingCode,
-    arch: Option<String>,
+    arch: Option<Target>,
     function: String,
 }
 
@@ -40,11 +40,7 @@ impl Baseline {
 
 impl Key {
     fn of(finding: &Finding) -> Self {
-        Self {
-            code: finding.code,
-            arch: finding.arch.clone(),
-            function: stable(&finding.demangled),
-        }
+        Self { code: finding.code, arch: finding.arch, function: stable(&finding.demangled) }
     }
 }
 

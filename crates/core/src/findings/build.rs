@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use cubinscope_analysis::findings::is_builtin;
 use cubinscope_api::words::{count, counted, listed};
-use cubinscope_api::{Finding, FindingCode, Severity};
+use cubinscope_api::{Finding, FindingCode, Severity, Target};
 
 use super::recipes::Producer;
-use crate::module::Contents;
-use crate::{Listing, Module, Workspace, short_name};
+use crate::workspace::Contents;
+use crate::{Function, Module, Workspace, short_name};
 
 const NAMES_SHOWN: usize = 3;
 
 /// Counts, for each library and architecture, the functions that lack lines or are debug builds.
 #[derive(Default)]
 pub struct BuildSurvey {
-    tallies: BTreeMap<(Option<String>, Option<String>), Tally>,
+    tallies: BTreeMap<(Option<String>, Option<Target>), Tally>,
 }
 
 #[derive(Default)]
@@ -30,20 +30,20 @@ struct Tally {
 
 impl BuildSurvey {
     /// Surveys some functions of one image.
-    pub fn of(workspace: &Workspace, module: &Module, listings: &[Listing]) -> Self {
-        let has_lines = |listing: &Listing| match &module.contents {
+    pub fn of(workspace: &Workspace, module: &Module, functions: &[Function]) -> Self {
+        let has_lines = |function: &Function| match &module.contents {
             Contents::Ptx(ptx) => ptx.has_source_lines(),
-            _ => listing.has_source_lines(),
+            _ => function.has_source_lines(),
         };
         // No build gives a source to the compiler's own helpers, to its C library (`fabsf`), or to
         // the implicit constructors that unoptimised code keeps.
-        let is_users = |listing: &&Listing| {
-            let may_be_implicit = module.is_unoptimised() || !listing.name().contains("_Z");
-            let is_implicit = may_be_implicit && !has_lines(listing);
-            listing.is_kernel() || !(is_builtin(listing.name()) || is_implicit)
+        let is_user_code = |function: &&Function| {
+            let may_be_implicit = module.is_unoptimised() || !function.name().contains("_Z");
+            let is_implicit = may_be_implicit && !has_lines(function);
+            function.is_kernel() || !(is_builtin(function.name()) || is_implicit)
         };
-        let functions = listings.iter().filter(is_users);
-        let without_lines = functions.clone().filter(|listing| !has_lines(listing));
+        let functions = functions.iter().filter(is_user_code);
+        let without_lines = functions.clone().filter(|function| !has_lines(function));
         let tally = Tally {
             functions: functions.clone().count() as u32,
             debug: if module.is_debug_build() { functions.count() as u32 } else { 0 },
@@ -52,7 +52,7 @@ impl BuildSurvey {
             producer: Producer::of(workspace, module),
         };
         let image = module.image();
-        Self { tallies: [((image.member.clone(), image.arch.clone()), tally)].into() }
+        Self { tallies: [((image.member.clone(), image.arch), tally)].into() }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -70,7 +70,7 @@ impl BuildSurvey {
     pub fn findings(&self) -> Vec<Finding> {
         let findings = self.tallies.iter().flat_map(|((member, arch), tally)| {
             let found = [tally.debug_build(), tally.no_line_info()].into_iter().flatten();
-            found.map(|finding| Finding { member: member.clone(), arch: arch.clone(), ..finding })
+            found.map(|finding| Finding { member: member.clone(), arch: *arch, ..finding })
         });
         findings.collect()
     }

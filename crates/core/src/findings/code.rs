@@ -5,7 +5,7 @@ use cubinscope_api::words::{counted, exact_bytes};
 use cubinscope_api::{Finding, FindingCode, Severity};
 use cubinscope_cubin::Constant;
 
-use crate::Listing;
+use crate::Function;
 
 /// A loop is taken to run this many times.
 const ROUNDS: u64 = 16;
@@ -14,7 +14,7 @@ pub(super) const LOCAL_ACCESS_COST: u64 = 8;
 const FP64_COST: u64 = 16;
 const DIVISION_COST: u64 = 16;
 
-impl Listing {
+impl Function {
     /// What the function's instructions show, the weightiest first.
     pub fn findings(&self) -> Vec<Finding> {
         if findings::is_builtin(self.name()) && !self.is_kernel() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use cubinscope_api::{Finding, Location, Site};
 
-use crate::{FrameRef, Listing, demangle};
+use crate::{FrameRef, Function, demangle};
 
 /// Parts of the paths of the toolkit's and the system's headers, whose lines the user cannot change.
 const SYSTEM_HEADERS: [&str; 7] = [
@@ -18,7 +18,7 @@ const SYSTEM_HEADERS: [&str; 7] = [
     "NVIDIA GPU Computing Toolkit",
 ];
 
-impl Listing {
+impl Function {
     /// Gives a finding this function, and the lines of the instructions at `offsets`.
     pub fn locate(&self, finding: Finding, offsets: impl IntoIterator<Item = u32>) -> Finding {
         self.locate_in_loops(finding, offsets.into_iter().map(|offset| (offset, false)))
@@ -59,7 +59,7 @@ impl Listing {
         source.extend(calls);
         let image = self.module().image();
         Finding {
-            arch: image.arch.clone(),
+            arch: image.arch,
             function: self.name().to_owned(),
             demangled: demangle(self.name()),
             image: Some(image.index),

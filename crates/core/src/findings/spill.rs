@@ -9,14 +9,14 @@ use cubinscope_api::words::{count, counted, exact_bytes, percent};
 use cubinscope_api::{self as api, Finding, FindingCode};
 
 use super::code::LOCAL_ACCESS_COST;
-use crate::Listing;
+use crate::Function;
 
 const LOOPS_NAMED: usize = 3;
 /// Registers are handed out in eights, so a count this near a limit is at it.
 const NEAR: u32 = 8;
 const FEWER_VALUES: &str = "keep fewer values live at once: unroll less, or use smaller tiles";
 
-impl Listing {
+impl Function {
     /// The rows that ptxas marked as spills, in order.
     pub(super) fn spill_rows(&self) -> Vec<usize> {
         let code = self.code();

@@ -6,8 +6,8 @@
 use cubinscope_api::words::file_name;
 use cubinscope_sass::glossary::{self, Class};
 
-use super::{Billing, Counter, Instruction, MeasuredFunction, Measurement, Stall, words};
-use crate::Listing;
+use super::{Attribution, Counter, Instruction, MeasuredFunction, Measurement, Stall, words};
+use crate::Function;
 
 /// A wait with a smaller share of the launch's samples is not pointed out.
 const NOTABLE_SHARE: u64 = 10;
@@ -117,19 +117,19 @@ impl MeasuredFunction {
             _ => "instruction".into(),
         };
         let mut place = format!("`{}` at {offset:04x}", name.unwrap_or("?"));
-        if let Some((file, line)) = self.line_of(offset, Billing::OwnLine) {
+        if let Some((file, line)) = self.line_of(offset, Attribution::OwnLine) {
             place += &format!(", {}:{line}", file_name(file));
         }
         (noun, place)
     }
 }
 
-fn mnemonic(listing: &Listing, offset: u32) -> Option<&'static str> {
+fn mnemonic(listing: &Function, offset: u32) -> Option<&'static str> {
     let code = listing.code();
     code.get(code.index_at(offset)?)?.mnemonic()
 }
 
-fn class(listing: &Listing, offset: u32) -> Option<Class> {
+fn class(listing: &Function, offset: u32) -> Option<Class> {
     Some(glossary::mnemonic(mnemonic(listing, offset)?)?.class)
 }
 

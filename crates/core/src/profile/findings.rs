@@ -7,7 +7,7 @@ use cubinscope_api::words::count;
 use cubinscope_api::{Finding, FindingCode, Severity};
 
 use super::{Counter, Counts, Launch, MeasuredFunction, Measurement, by_kernel};
-use crate::{Listing, Workspace};
+use crate::{Function, Workspace};
 
 /// A misaligned but otherwise perfect access takes 1.25 times the ideal.
 const LEAST_RATIO: f64 = 1.5;
@@ -57,7 +57,7 @@ const WASTES: [Waste; 3] = [
 
 impl Workspace {
     /// What the open profiles show in this function. Empty if none covers it.
-    pub fn measured_findings(&self, listing: &Listing) -> Vec<Finding> {
+    pub fn measured_findings(&self, listing: &Function) -> Vec<Finding> {
         // A device function's counts are in the launches of its callers.
         let may_cover = |launch: &&Launch| launch.name == listing.name() || !listing.is_kernel();
         let mut findings: Vec<Finding> = Vec::new();

@@ -9,7 +9,7 @@ use cubinscope_profile::{Launch, Measurements, Page, metric};
 
 use super::Joined;
 use super::same_code::{self, Mismatch};
-use crate::{Listing, Workspace, demangle};
+use crate::{Function, Workspace, demangle};
 
 /// A function that a table may be about: its image and its mangled name.
 type Candidate<'a> = (usize, &'a str);
@@ -28,10 +28,10 @@ impl Workspace {
         })
     }
 
-    pub(super) fn listing_named(&self, image: usize, name: &str) -> Option<Listing> {
+    pub(super) fn listing_named(&self, image: usize, name: &str) -> Option<Function> {
         let module = self.module(image).ok()?;
         let index = module.find(name)?;
-        Listing::new(module, index).ok()
+        Function::new(module, index).ok()
     }
 
     /// Fails with the first mismatch, since counts on the wrong code would mislead.
@@ -164,7 +164,7 @@ impl Workspace {
         launches
     }
 
-    fn own_listing(&self, table: &Joined) -> Option<Listing> {
+    fn own_listing(&self, table: &Joined) -> Option<Function> {
         self.listing_named(table.measurements.code.first()?.module?, &table.launch.name)
     }
 
@@ -197,7 +197,7 @@ impl Joined {
 /// All that a table without instructions can be held to.
 pub(super) fn same_resources(
     measurements: &Measurements,
-    listing: &Listing,
+    listing: &Function,
 ) -> Result<(), Mismatch> {
     let built_for = listing.module().sm();
     if let Some(sm) = measurements.sm.filter(|&sm| sm / 10 != built_for / 10 || sm < built_for) {

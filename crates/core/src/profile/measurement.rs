@@ -9,7 +9,7 @@ use cubinscope_profile::{Code, Measurements, Page};
 use super::metrics::MetricSum;
 use super::open::unreadable;
 use super::{Contents, Counts, Heat, Instruction, Kind, Launch, Measured, Metric, join};
-use crate::{Error, Listing, Workspace};
+use crate::{Error, Function, Workspace};
 
 /// One launch, or the sum of several.
 pub struct Measurement {
@@ -35,14 +35,14 @@ pub struct MeasuredFunction {
     /// Spelled as [`Launch::name`] is. `None` for code that the driver supplied.
     pub name: Option<String>,
     /// `None` if neither the profile nor an open binary holds its code.
-    pub listing: Option<Listing>,
+    pub listing: Option<Function>,
     /// By offset. One that is absent has no counts.
     pub instructions: Vec<Instruction>,
 }
 
 /// Which line inlined code counts for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Billing {
+pub enum Attribution {
     /// The innermost one.
     #[default]
     OwnLine,
@@ -115,18 +115,18 @@ impl Workspace {
         Ok(measurement)
     }
 
-    fn in_binaries<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Listing> {
+    fn in_binaries<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Function> {
         let images = self.binaries().get(name).into_iter().flatten();
         images.filter_map(|&image| self.listing_named(image, name))
     }
 
     /// `-lineinfo` changes no instruction, so a later build can lend its lines to a report that has none.
-    fn twin_with_lines(&self, own: &Listing) -> Option<Listing> {
+    fn twin_with_lines(&self, own: &Function) -> Option<Function> {
         self.in_binaries(own.name()).find(|twin| twin.has_source_lines() && is_same_code(own, twin))
     }
 
     /// The function in an open binary, for a report that was recorded without its cubins.
-    fn stand_in(&self, code: &Code, read: &Measurements) -> Option<Listing> {
+    fn stand_in(&self, code: &Code, read: &Measurements) -> Option<Function> {
         self.in_binaries(code.name.as_deref()?).find(|listing| {
             let holds = |last: &Instruction| listing.code().index_at(last.offset).is_some();
             code.instructions.last().is_none_or(holds)
@@ -135,7 +135,7 @@ impl Workspace {
     }
 }
 
-fn is_same_code(a: &Listing, b: &Listing) -> bool {
+fn is_same_code(a: &Function, b: &Function) -> bool {
     a.module().sm() == b.module().sm()
         && a.module().code_bytes(a.index()) == b.module().code_bytes(b.index())
 }
@@ -164,24 +164,24 @@ impl Measurement {
     }
 
     /// The code of the kernel that was launched, if it is open.
-    pub fn kernel(&self) -> Option<&Listing> {
+    pub fn kernel(&self) -> Option<&Function> {
         self.functions.first()?.listing.as_ref().filter(|_| self.launch().kind == Kind::Kernel)
     }
 
     /// The counts on this function.
-    pub fn function(&self, listing: &Listing) -> Option<&MeasuredFunction> {
+    pub fn function(&self, listing: &Function) -> Option<&MeasuredFunction> {
         Some(&self.functions[self.position_of(listing)?])
     }
 
     /// Goes by the code, since every process of a report has its own copy of a cubin.
-    pub fn position_of(&self, listing: &Listing) -> Option<usize> {
+    pub fn position_of(&self, listing: &Function) -> Option<usize> {
         self.functions.iter().position(|function| function.is(Some(listing.name()), Some(listing)))
     }
 
     /// The lines that have any of this count, the most first, and whether they are lines at all.
     /// Without line info, each is one instruction.
-    pub fn hottest(&self, heat: Heat, billing: Billing) -> (Vec<Line>, bool) {
-        let mut lines = self.lines(billing);
+    pub fn hottest(&self, heat: Heat, attribution: Attribution) -> (Vec<Line>, bool) {
+        let mut lines = self.lines(attribution);
         let has_lines = lines.iter().any(|line| line.location.is_some());
         if !has_lines {
             lines = self.each_instruction();
@@ -192,11 +192,12 @@ impl Measurement {
     }
 
     /// The lines that have counts, in the order of files and lines.
-    pub fn lines(&self, billing: Billing) -> Vec<Line> {
+    pub fn lines(&self, attribution: Attribution) -> Vec<Line> {
         let mut lines = BTreeMap::<_, (Counts, Vec<_>)>::new();
         for (function_index, function) in self.functions.iter().enumerate() {
             for (index, instruction) in function.instructions.iter().enumerate() {
-                let line = lines.entry(function.line_of(instruction.offset, billing)).or_default();
+                let line =
+                    lines.entry(function.line_of(instruction.offset, attribution)).or_default();
                 line.0 += &instruction.counts;
                 line.1.push((function_index, index));
             }
@@ -221,7 +222,7 @@ impl Measurement {
         each.collect()
     }
 
-    fn add(&mut self, code: Code, listing: Option<Listing>) {
+    fn add(&mut self, code: Code, listing: Option<Function>) {
         let Code { name, mut instructions, .. } = code;
         instructions.iter().for_each(|instruction| self.total += &instruction.counts);
         // An address past the end of a function is in code that the report does not describe.
@@ -264,7 +265,7 @@ impl MeasuredFunction {
 
     /// As the decoder spells it, or else as the profiler printed it.
     pub fn text_of(&self, instruction: &Instruction) -> Option<String> {
-        let code = self.listing.as_ref().map(Listing::code);
+        let code = self.listing.as_ref().map(Function::code);
         let decoded = code.and_then(|code| code.get(code.index_at(instruction.offset)?));
         match (decoded, &instruction.text) {
             (Some(decoded), printed) if decoded.is_known() || printed.is_none() => {
@@ -279,14 +280,14 @@ impl MeasuredFunction {
     }
 
     /// The file and line that an instruction counts for.
-    pub fn line_of(&self, offset: u32, billing: Billing) -> Option<(&str, u32)> {
+    pub fn line_of(&self, offset: u32, attribution: Attribution) -> Option<(&str, u32)> {
         let listing = self.listing.as_ref()?;
         let mut chain = listing.chain(listing.chain_id(offset));
-        let frame = if billing == Billing::OwnLine { chain.next() } else { chain.last() };
+        let frame = if attribution == Attribution::OwnLine { chain.next() } else { chain.last() };
         frame.map(|frame| (frame.file, frame.line))
     }
 
-    fn is(&self, name: Option<&str>, listing: Option<&Listing>) -> bool {
+    fn is(&self, name: Option<&str>, listing: Option<&Function>) -> bool {
         self.name.as_deref() == name
             && match (&self.listing, listing) {
                 (Some(own), Some(other)) => is_same_code(own, other),

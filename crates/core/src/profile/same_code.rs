@@ -2,7 +2,7 @@
 
 use cubinscope_profile::{Instruction, Page};
 
-use crate::Listing;
+use crate::Function;
 
 /// Where the two part.
 pub struct Mismatch {
@@ -12,7 +12,7 @@ pub struct Mismatch {
 }
 
 /// Returns how many instructions could not be compared, for being unknown to the decoder.
-pub fn compare(page: Page, printed: &[Instruction], listing: &Listing) -> Result<usize, Mismatch> {
+pub fn compare(page: Page, printed: &[Instruction], listing: &Function) -> Result<usize, Mismatch> {
     let code = listing.code();
     let (mut unchecked, mut ours) = (0, String::new());
     let lengths =

@@ -1,8 +1,8 @@
 //! The two builds, and what counts as a change.
 
 use cubinscope_api::diff::Sides;
-use cubinscope_api::page::ComparedBuild;
-use cubinscope_api::page::comparing::{self, ARCH, CODE, IMAGE, KERNEL, NOISE, STRICT, WITH};
+use cubinscope_protocol::ComparedBuild;
+use cubinscope_protocol::comparing::{self, ARCH, CODE, IMAGE, KERNEL, NOISE, STRICT, WITH};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

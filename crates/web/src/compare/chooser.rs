@@ -1,6 +1,6 @@
 //! Asks what the open file is to be compared with.
 
-use cubinscope_api::page::comparing::{WITH_ITSELF, WITH_NEWER, WITH_OLDER};
+use cubinscope_protocol::comparing::{WITH_ITSELF, WITH_NEWER, WITH_OLDER};
 use yew::prelude::*;
 
 use super::start;

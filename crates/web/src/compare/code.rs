@@ -2,8 +2,8 @@
 
 use cubinscope_api::TokenKind;
 use cubinscope_api::diff::{Fate, Half, Piece, Sides};
-use cubinscope_api::page::{AlignedRow, ListAligned};
 use cubinscope_api::words::file_name;
+use cubinscope_protocol::{AlignedRow, ListAligned};
 use gloo_events::EventListener;
 use wasm_bindgen::JsCast;
 use web_sys::Element;

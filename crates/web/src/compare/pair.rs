@@ -1,7 +1,7 @@
 //! The table, and under it the two functions that are chosen: their figures, lines and code.
 
 use cubinscope_api::diff::{FIGURES, Sides};
-use cubinscope_api::page::{
+use cubinscope_protocol::{
     Candidate, ChangeDetails, ChangedLine, Comparison, DescribeChange, ListCandidates,
 };
 use web_sys::{HtmlInputElement, HtmlSelectElement};

@@ -1,7 +1,7 @@
 //! The table of functions, the most changed first.
 
 use cubinscope_api::diff::{FIGURES, Sides};
-use cubinscope_api::page::{Candidate, Change, ListChanges};
+use cubinscope_protocol::{Candidate, Change, ListChanges};
 use yew::prelude::*;
 
 use super::{choose, figure};

@@ -1,7 +1,7 @@
 //! A function's findings, each with links to its lines.
 
 use cubinscope_api::Site;
-use cubinscope_api::page::{ListFindings, Pane, Place};
+use cubinscope_protocol::{ListFindings, Pane, Place};
 use yew::prelude::*;
 
 use super::TabProps;

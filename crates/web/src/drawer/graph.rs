@@ -5,7 +5,7 @@ mod camera;
 use std::fmt::Write;
 use std::ops::Range;
 
-use cubinscope_api::page::{DrawGraph, Edge, EdgeKind, GraphPart, Node, Pane, Place};
+use cubinscope_protocol::{DrawGraph, Edge, EdgeKind, GraphPart, Node, Pane, Place};
 use yew::prelude::*;
 
 use super::TabProps;

@@ -1,6 +1,6 @@
 //! The kinds of instruction in the function, and in the selected line.
 
-use cubinscope_api::page::{CountMix, MixPart, Pane};
+use cubinscope_protocol::{CountMix, MixPart, Pane};
 use yew::prelude::*;
 
 use super::TabProps;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use cubinscope_api::page::{
+use cubinscope_protocol::{
     Demand, ListLive, Live, LiveGroup, Pane, Place, PlotPressure, Pressure, Quote,
 };
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! Every fact that the binary records about a function.
 
-use cubinscope_api::page::ListFacts;
+use cubinscope_protocol::ListFacts;
 use yew::prelude::*;
 
 use super::TabProps;

@@ -1,7 +1,7 @@
 //! "Embed": the function on screen as a zip, what that discloses, and the HTML that shows it.
 
 use cubinscope_api::embed_snippet;
-use cubinscope_api::page::{Bundle, Embed, Pane};
+use cubinscope_protocol::{Bundle, Embed, Pane};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! A function's name and its strip of facts.
 
-use cubinscope_api::page::{Fact, Pane};
+use cubinscope_protocol::{Fact, Pane};
 use yew::prelude::*;
 
 use super::Shown;

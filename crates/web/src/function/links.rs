@@ -1,6 +1,6 @@
 //! The line under the selection: the traced register's writes and reads, and what an instruction waits for.
 
-use cubinscope_api::page::{ListLinks, Mention, Mentions, Pane, Place, TRACE};
+use cubinscope_protocol::{ListLinks, Mention, Mentions, Pane, Place, TRACE};
 use yew::prelude::*;
 
 use super::Shown;

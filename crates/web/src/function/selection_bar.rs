@@ -1,6 +1,6 @@
 //! The line under the panes: what is selected, and the calls that it was inlined through.
 
-use cubinscope_api::page::{Frame, Pane, Place};
+use cubinscope_protocol::{Frame, Pane, Place};
 use yew::prelude::*;
 
 use super::Shown;

@@ -1,6 +1,6 @@
 //! The Source pane's choice of file, and what it says when a file's text is missing or in doubt.
 
-use cubinscope_api::page::{ChooseSource, Pane, SourceFile, SourceText};
+use cubinscope_protocol::{ChooseSource, Pane, SourceFile, SourceText};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cubinscope_api::LaunchSettings;
-use cubinscope_api::page::Calculate;
+use cubinscope_protocol::Calculate;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Saves the table of functions.
 
-use cubinscope_api::page::ExportCsv;
+use cubinscope_protocol::ExportCsv;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The worst findings of an architecture.
 
-use cubinscope_api::page::{FunctionSummary, Pane, Place, Sweep, SweepProgress};
 use cubinscope_api::{Finding, FindingCode};
+use cubinscope_protocol::{FunctionSummary, Pane, Place, Sweep, SweepProgress};
 use yew::prelude::*;
 
 use crate::app::{Session, use_session};

@@ -1,7 +1,7 @@
 //! Which GPUs the file runs on.
 
-use cubinscope_api::page::{JudgeGpus, Obstacle};
 use cubinscope_api::{Compatibility, GpuClass, Verdict};
+use cubinscope_protocol::{JudgeGpus, Obstacle};
 use yew::prelude::*;
 
 use crate::app::{Session, use_session};
@@ -38,7 +38,7 @@ pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
         *shows_all
             || is_chosen(class)
             || verdict.native > 0 && !class.products.is_empty()
-            || !RARE.contains(&&*class.arch)
+            || !RARE.contains(&class.arch.to_string().as_str())
     });
     let set = |name: &'static str| {
         session.act.reform(move |value| crate::app::Action::Go(Move::Set(name.into(), value)))
@@ -83,15 +83,15 @@ fn cell(class: &GpuClass, verdict: &Compatibility, is_chosen: bool, session: &Se
         _ if verdict.native + verdict.jit == 0 => ("fails", "fails".to_owned()),
         _ => ("partly", format!("{} fail", count(verdict.fails as u64))),
     };
-    let product = class.products.first().unwrap_or(&class.arch);
+    let product = class.products.first().cloned().unwrap_or(class.arch.into());
     let short = ["GeForce ", "Tesla ", "Jetson ", "DGX "]
         .iter()
-        .fold(&**product, |name, brand| name.trim_start_matches(brand));
+        .fold(&*product, |name, brand| name.trim_start_matches(brand));
     let choose = Move::Set("gpu".into(), (!is_chosen).then(|| product.clone()));
     let title = format!("{}\n{}: {}", verdict.message, class.generation, class.products.join(", "));
     html! {
         <button class={kind} aria-pressed={is_chosen.to_string()} {title} onclick={session.mover(choose)}>
-            <b>{short}</b>{" "}<span class="muted">{&class.arch}</span>{" "}<span class="word">{word}</span>
+            <b>{short}</b>{" "}<span class="muted">{class.arch.to_string()}</span>{" "}<span class="word">{word}</span>
         </button>
     }
 }

@@ -1,6 +1,6 @@
 //! Where the bytes go.
 
-use cubinscope_api::page::{Grouping, ListSizes, Share};
+use cubinscope_protocol::{Grouping, ListSizes, Share};
 use yew::prelude::*;
 
 use crate::app::use_session;

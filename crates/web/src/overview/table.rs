@@ -1,6 +1,6 @@
 //! The sortable table of functions.
 
-use cubinscope_api::page::{Column, FunctionSummary, ListFunctions};
+use cubinscope_protocol::{Column, FunctionSummary, ListFunctions};
 use yew::prelude::*;
 
 use super::export::ExportButton;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cubinscope_api::page::{Gutter, Pane};
+use cubinscope_protocol::{Gutter, Pane};
 use web_sys::Element;
 use yew::prelude::*;
 

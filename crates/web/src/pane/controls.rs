@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cubinscope_api::page::{CopyRows, Found, Pane, Place, Seek, Step, TRACE};
+use cubinscope_protocol::{CopyRows, Found, Pane, Place, Seek, Step, TRACE};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlElement;
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! The gutters that are drawn: register lanes and branch arrows.
 
-use cubinscope_api::page::{Canvas, Drawing, Row, TRACE, trace_setting};
+use cubinscope_protocol::{Canvas, Drawing, Row, TRACE, trace_setting};
 use web_sys::Element;
 use yew::prelude::*;
 

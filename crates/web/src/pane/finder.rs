@@ -1,6 +1,6 @@
 //! The bar that finds text in a pane, or goes to a line or an offset.
 
-use cubinscope_api::page::{Found, Pane, Step};
+use cubinscope_protocol::{Found, Pane, Step};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

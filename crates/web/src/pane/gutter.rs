@@ -1,6 +1,6 @@
 //! The columns beside the rows, and the headings that show and hide them.
 
-use cubinscope_api::page::{Cell, Pane};
+use cubinscope_protocol::{Cell, Pane};
 use yew::prelude::*;
 
 use super::columns::Column;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use cubinscope_api::page::{Badge, Pane, Place, Row, Span, Style, Tone};
+use cubinscope_protocol::{Badge, Pane, Place, Row, Span, Style, Tone};
 use yew::prelude::*;
 
 use super::columns::Column;

@@ -1,6 +1,6 @@
 //! The card that explains the instruction under the pointer.
 
-use cubinscope_api::page::{Explain, FunctionId};
+use cubinscope_protocol::{Explain, FunctionId};
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 

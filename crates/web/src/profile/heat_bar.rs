@@ -1,6 +1,6 @@
 //! The controls above the panes of a profiled function.
 
-use cubinscope_api::page::{DescribeLaunch, HotSpot, LaunchDetails};
+use cubinscope_protocol::{DescribeLaunch, HotSpot, LaunchDetails};
 use yew::prelude::*;
 
 use super::{covers, sum_toggle, toggle};

@@ -1,6 +1,6 @@
 //! The overview's list of launches.
 
-use cubinscope_api::page::{LaunchRow, ListLaunches, LocateLaunch};
+use cubinscope_protocol::{LaunchRow, ListLaunches, LocateLaunch};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 

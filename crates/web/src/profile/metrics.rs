@@ -1,6 +1,6 @@
 //! The searchable table of a launch's metrics.
 
-use cubinscope_api::page::ListMetrics;
+use cubinscope_protocol::ListMetrics;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

@@ -1,8 +1,6 @@
 //! A launch at a glance: its figures, its hottest lines and why its warps waited.
 
-use cubinscope_api::page::{
-    DescribeLaunch, FunctionId, Gauge, HotSpot, LaunchDetails, Pane, Place,
-};
+use cubinscope_protocol::{DescribeLaunch, FunctionId, Gauge, HotSpot, LaunchDetails, Pane, Place};
 use yew::prelude::*;
 
 use super::{MetricTable, notes, stacked_bar};

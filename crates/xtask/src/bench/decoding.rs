@@ -15,7 +15,7 @@ pub fn run() -> Result<()> {
     let code = tools::cached(tools::folder("bench/large.code"), |partial| {
         let (workspace, mut words) = (wheels::open(&cubin(LARGE_IMAGE)?)?, Vec::new());
         for function in 0..workspace.module(0)?.names().count() {
-            words.extend(workspace.listing(0, function)?.code().iter().map(|found| found.bits()));
+            words.extend(workspace.function(0, function)?.code().iter().map(|found| found.bits()));
         }
         Ok(fs::write(partial, Encoding::Wide.write(&words))?)
     })?;

@@ -70,8 +70,8 @@ fn cubin(pieces: usize, is_edited: bool) -> Result<PathBuf> {
     let (all, mut joined) = (wheels::open(&all)?, Vec::new());
     for piece in 0..pieces {
         let index = all.module(0)?.find(&format!("piece{piece}")).context("a piece is missing")?;
-        let listing = all.listing(0, index)?;
-        let code = listing.code();
+        let function = all.function(0, index)?;
+        let code = function.code();
         let exit = code.iter().filter(|at| at.mnemonic() == Some("EXIT")).last();
         let end = exit.context("a piece has no end")?.offset() as usize;
         // Branches are relative, so without its last EXIT a piece runs on into the next.
@@ -79,11 +79,11 @@ fn cubin(pieces: usize, is_edited: bool) -> Result<PathBuf> {
     }
 
     let shell = assemble("shell", &ptx(1, 1, false)?)?;
-    let (mut bytes, listing) = (fs::read(&shell)?, wheels::open(&shell)?.listing(0, 0)?);
+    let (mut bytes, function) = (fs::read(&shell)?, wheels::open(&shell)?.function(0, 0)?);
     let find = |part: &[u8]| bytes.windows(part.len()).position(|at| at == part).context("no code");
     // A section's header has its offset, then its size.
     let extent = |numbers: [usize; 2]| numbers.map(|at| (at as u64).to_le_bytes()).concat();
-    let own = listing.code().bytes();
+    let own = function.code().bytes();
     let (header, moved) =
         (find(&extent([find(own)?, own.len()]))?, extent([bytes.len(), joined.len()]));
     bytes[header..][..moved.len()].copy_from_slice(&moved);

@@ -50,5 +50,5 @@ pub fn cubin(image: usize) -> Result<PathBuf> {
 pub fn instructions(cubin: &Path) -> Result<usize> {
     let workspace = wheels::open(cubin)?;
     let functions = workspace.module(0)?.names().count();
-    (0..functions).map(|function| Ok(workspace.listing(0, function)?.len())).sum()
+    (0..functions).map(|function| Ok(workspace.function(0, function)?.len())).sum()
 }

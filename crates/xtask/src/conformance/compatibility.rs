@@ -3,8 +3,9 @@
 use std::fs;
 
 use anyhow::Result;
-use cubinscope_analysis::compatibility::{Build, Features, Target};
+use cubinscope_analysis::compatibility::Build;
 use cubinscope_analysis::gpu::Limits;
+use cubinscope_api::{Features, Target};
 
 use crate::report::{self, Targets, count};
 use crate::tools::{self, Toolkit};
@@ -18,7 +19,7 @@ pub fn run() -> Result<()> {
     for target in targets() {
         fs::write(
             &source,
-            format!(".version 9.5\n.target sm_{target}\n.address_size 64\n.entry k {{ ret; }}\n"),
+            format!(".version 9.5\n.target {target}\n.address_size 64\n.entry k {{ ret; }}\n"),
         )?;
         for gpu in &gpus {
             // A driver compiles for all the features of its GPU.
@@ -33,7 +34,7 @@ pub fn run() -> Result<()> {
             pairs += 1;
             if theirs != (Build { target, is_ptx: true, version: None, packing: None }).runs_on(gpu)
             {
-                eprintln!("compute_{target} on sm_{}: ptxas says {theirs}", gpu.sm);
+                eprintln!("PTX for {target} on sm_{}: ptxas says {theirs}", gpu.sm);
                 differ += 1;
             }
         }

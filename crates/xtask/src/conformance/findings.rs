@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use cubinscope_analysis::gpu::Limits;
 use cubinscope_api::{FindingCode, Resources};
-use cubinscope_core::{Listing, short_name};
+use cubinscope_core::{Function, short_name};
 
 use crate::report::{self, Targets, count};
 use crate::shell::root;
@@ -72,17 +72,17 @@ impl Tally {
         })?;
         let printed = fs::read_to_string(printed)?;
         let module = wheels::open(&cubin)?.module(0)?;
-        for kernel in module.functions().filter(|function| function.kernel) {
-            let name = short_name(&kernel.name);
-            let theirs = as_printed(&printed, &kernel.name)
-                .with_context(|| format!("ptxas left out {name}"))?;
+        for (index, (mangled, _)) in module.names().enumerate().filter(|(_, name)| name.1) {
+            let name = short_name(mangled);
+            let theirs =
+                as_printed(&printed, mangled).with_context(|| format!("ptxas left out {name}"))?;
             let traits =
                 TRAITS.iter().filter(|(start, _)| name.starts_with(start)).map(|(_, code)| *code);
             let expected: BTreeSet<_> =
                 traits.chain((theirs[3] + theirs[4] > 0).then_some(FindingCode::Spill)).collect();
-            let found = Listing::new(module.clone(), kernel.index)?.findings();
+            let found = Function::new(module.clone(), index)?.findings();
             let found: BTreeSet<_> = found.iter().map(|finding| finding.code).collect();
-            let ours = figures(&kernel.resources);
+            let ours = figures(&module.resources(index));
             if found != expected || ours != theirs.map(Some) {
                 eprintln!("sm_{sm} {name}: {found:?} {ours:?}, not {expected:?} {theirs:?}");
             }

@@ -6,7 +6,7 @@ mod scoreboards;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use cubinscope_core::{Listing, RegisterSet, Transfer};
+use cubinscope_core::{Function, RegisterSet, Transfer};
 use cubinscope_sass::{Instruction, Register, RegisterFile};
 
 use crate::corpus::ARCHITECTURES;
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<()> {
         }
         let mut tally = Tally::default();
         for (tables, cubin) in answers::files(&folder) {
-            answers::each_function(&tables, &cubin, |listing, marks| tally.add(listing, marks))?;
+            answers::each_function(&tables, &cubin, |function, marks| tally.add(function, marks))?;
         }
         let mean = tally.our_sum as f64 / tally.their_sum as f64;
         let is_met = tally.roles.share() >= 0.999
@@ -105,12 +105,12 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, listing: &Listing, rows: &[Marks]) -> Result<()> {
-        let (code, flow, liveness) = (listing.code(), listing.flow(), listing.liveness());
-        self.scoreboards.add(listing);
+    fn add(&mut self, function: &Function, rows: &[Marks]) -> Result<()> {
+        let (code, flow, liveness) = (function.code(), function.flow(), function.liveness());
+        self.scoreboards.add(function);
         let is_call = |row| matches!(flow.transfer(row), Transfer::Call(_) | Transfer::CallOutside);
         // `-plr` takes a `CALL` that only jumps for a call too.
-        let has_calls = !listing.is_kernel()
+        let has_calls = !function.is_kernel()
             || (0..flow.len()).any(is_call)
             || code.iter().any(|instruction| instruction.mnemonic() == Some("CALL"));
         let has_guarded_writes = (code.iter().enumerate()).any(|(row, instruction)| {
@@ -146,7 +146,7 @@ impl Tally {
                 && !self.counts.add(ours == RegisterFile::ALL.map(|file| marks.count(file)))
                 && marked(occupied) != marks.after_writes(&written)
             {
-                let kind = format!("counts in {}", listing.name());
+                let kind = format!("counts in {}", function.name());
                 self.note(kind, &instruction, marks, format!("we have [{occupied:?}]"));
             }
         }
@@ -194,7 +194,7 @@ mod tests {
         for build in ["sm_52", "sm_90", "sm_120"] {
             let path = |end: &str| root().join(format!("tests/fixtures/cubins/tour.{build}.{end}"));
             let mut tally = Tally::default();
-            let add = |listing: &Listing, marks: &[Marks]| tally.add(listing, marks);
+            let add = |function: &Function, marks: &[Marks]| tally.add(function, marks);
             answers::each_function(&path("plr.txt"), &path("cubin"), add).unwrap();
             tally.print_mismatches(10);
             let Audit { results, operands, off_by_one, .. } = tally.scoreboards;

@@ -4,30 +4,30 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use cubinscope_api::words::file_name;
-use cubinscope_core::{Listing, Transfer, demangle};
+use cubinscope_core::{Function, Transfer, demangle};
 
 use crate::selection::Page;
 use crate::sources::Sources;
 use crate::text::{Style, Text};
 
-pub fn write(listing: &Listing, sources: &Sources, brief: bool, page: &mut Page) -> Result<()> {
-    let graph = listing.flow().graph();
-    let arch = listing.module().image().arch.as_deref().unwrap_or_default();
-    let mut title = format!("{}  {arch}", demangle(listing.name()));
-    if listing.flow().doubts().next().is_some() {
+pub fn write(function: &Function, sources: &Sources, brief: bool, page: &mut Page) -> Result<()> {
+    let graph = function.flow().graph();
+    let arch = function.module().target();
+    let mut title = format!("{}  {arch}", demangle(function.name()));
+    if function.flow().doubts().next().is_some() {
         title += "  (unsure: it has unknown words, or jumps to unknown places)";
     }
-    quote(page.item()?.raw("digraph \""), listing.name()).raw("\" {\n  label=\"");
+    quote(page.item()?.raw("digraph \""), function.name()).raw("\" {\n  label=\"");
     quote(page, &title).raw("\";\n  labelloc=t;\n  fontname=monospace;\n");
     page.raw("  node [shape=box, fontname=monospace, fontsize=10];\n");
     page.raw("  edge [fontname=monospace, fontsize=10];\n");
     for (index, block) in graph.blocks().iter().enumerate().filter(|(_, block)| !block.is_padding) {
         page.raw("  b").number(index).raw(" [label=\"");
-        write_label(listing, block.rows.clone(), sources, brief, page);
+        write_label(function, block.rows.clone(), sources, brief, page);
         page.raw(if block.is_reachable { "\"];\n" } else { "\", style=dotted];\n" });
         let last = block.rows.end - 1;
         for &next in &block.successors {
-            let is_taken = listing.flow().transfer(last)
+            let is_taken = function.flow().transfer(last)
                 == Transfer::Jump(graph.blocks()[next].rows.start as u32);
             let label = if is_taken && block.successors.len() > 1 { " [label=taken]" } else { "" };
             page.raw("  b").number(index).raw(" -> b").number(next).raw(label).raw(";\n");
@@ -39,20 +39,20 @@ pub fn write(listing: &Listing, sources: &Sources, brief: bool, page: &mut Page)
         }
         page.pass_on()?;
     }
-    write_loops(listing, page);
+    write_loops(function, page);
     page.raw("}\n");
     Ok(())
 }
 
 fn write_label(
-    listing: &Listing,
+    function: &Function,
     rows: std::ops::Range<usize>,
     sources: &Sources,
     brief: bool,
     text: &mut Text,
 ) {
-    let (code, mut line) = (listing.code(), String::new());
-    match listing.labels().at(rows.start) {
+    let (code, mut line) = (function.code(), String::new());
+    match function.labels().at(rows.start) {
         Some(label) => quote(text, &label.name),
         None => text.put(Style::Plain, format_args!("{:04x}", code.offset_of(rows.start))),
     };
@@ -60,7 +60,7 @@ fn write_label(
     // With the instructions, a line is named again each time that the code comes back to it.
     let mut shown = std::collections::HashSet::new();
     for (row, instruction) in rows.filter_map(|row| Some((row, code.get(row)?))) {
-        if let Some(frame) = listing.chain(listing.chain_id(instruction.offset())).next()
+        if let Some(frame) = function.chain(function.chain_id(instruction.offset())).next()
             && !shown.contains(&(frame.file, frame.line))
         {
             if !brief {
@@ -75,14 +75,14 @@ fn write_label(
         if !brief {
             line.clear();
             let _ = write!(line, "  {:04x}  ", instruction.offset());
-            listing.tokens(row, &instruction, |_, piece, _| line += piece);
+            function.tokens(row, &instruction, |_, piece, _| line += piece);
             quote(text, &line).raw("\\l");
         }
     }
 }
 
-fn write_loops(listing: &Listing, text: &mut Text) {
-    let loops = listing.flow().graph().loops();
+fn write_loops(function: &Function, text: &mut Text) {
+    let loops = function.flow().graph().loops();
     let (mut inner, mut pending) = (vec![Vec::new(); loops.len()], Vec::new());
     for (index, found) in loops.iter().enumerate().rev() {
         found.parent.map_or(&mut pending, |parent| &mut inner[parent]).push(Some(index));

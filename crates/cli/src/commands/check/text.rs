@@ -178,13 +178,13 @@ fn group(findings: &[Finding]) -> Vec<Vec<&Finding>> {
 
 /// `sm_90 (also sm_80 and sm_120)`: the figures are those of the first.
 fn architectures(group: &[&Finding]) -> Option<String> {
-    let first = group[0].arch.as_deref()?;
-    let all = group.iter().filter_map(|finding| finding.arch.as_deref());
+    let first = group[0].arch?;
+    let all = group.iter().filter_map(|finding| finding.arch);
     let mut others: Vec<_> = all.filter(|&arch| arch != first).collect();
-    others.sort_by_key(|name| (name.trim_end_matches(['a', 'f']).len(), *name));
+    others.sort();
     others.dedup();
     Some(match others.is_empty() {
-        true => first.to_owned(),
-        false => format!("{first} (also {})", listed(others.into_iter().map(str::to_owned), 12)),
+        true => first.to_string(),
+        false => format!("{first} (also {})", listed(others.into_iter().map(String::from), 12)),
     })
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, bail, ensure};
-use cubinscope_core::diff::{Member, Pair, Plan, Shelf};
-use cubinscope_core::{Workspace, demangle, short_name};
+use cubinscope_core::diff::{Member, Pair, Plan};
+use cubinscope_core::{TargetImages, Workspace, demangle, short_name};
 
 use super::Args;
 use crate::parallel::{self, Emit};
@@ -16,19 +16,14 @@ const SIDES: [&str; 2] = ["old", "new"];
 const MOST_CANDIDATES: usize = 8;
 
 pub fn pairs(args: &Args, workspaces: [&Workspace; 2]) -> Result<Vec<Pair>> {
-    let arches =
-        [&args.old_arch, &args.new_arch].map(|own| own.as_ref().or(args.filters.arch.as_ref()));
+    let arches = [&args.old_arch, &args.new_arch].map(|own| own.or(args.filters.arch));
     for ((workspace, arch), side) in workspaces.into_iter().zip(arches).zip(SIDES) {
-        let shelves = Shelf::all(workspace);
+        let shelves = TargetImages::group(workspace.images());
         ensure!(!shelves.is_empty(), "The {side} build has no cubin and no PTX to compare.");
         let mut images = shelves.iter().map(|shelf| &workspace.images()[shelf.images[0]]);
-        if let Some(arch) = arch.filter(|arch| !images.any(|image| arch.selects(image))) {
-            let names: Vec<_> = shelves.iter().map(|shelf| shelf.name.as_str()).collect();
-            bail!(
-                "No image of the {side} build is for {}. It has {}.",
-                arch.name(),
-                names.join(", ")
-            );
+        if let Some(arch) = arch.filter(|arch| !images.any(|image| image.is_for(*arch))) {
+            let names: Vec<_> = shelves.iter().map(|shelf| shelf.gencode.to_string()).collect();
+            bail!("No image of the {side} build is for {}. It has {}.", arch, names.join(", "));
         }
     }
     let plan = Plan::new(workspaces, arches);
@@ -106,13 +101,13 @@ fn the_one<'a>(members: &'a [Member], text: &str) -> Result<Vec<&'a Member>> {
 
 /// One pair for each architecture that has both.
 fn by_hand(plan: &Plan, copies: [Vec<&Member>; 2]) -> Result<Vec<Pair>> {
-    let within = |shelves: &[Shelf; 2]| {
+    let within = |shelves: &[TargetImages; 2]| {
         [0, 1].map(|side| {
             let is_on_shelf = |member: &&&Member| shelves[side].images.contains(&member.image);
             copies[side].iter().find(is_on_shelf).map(|&member| member.clone())
         })
     };
-    let pairs = plan.meetings.iter().map(within).filter(|pair| pair.iter().all(Option::is_some));
+    let pairs = plan.pairings.iter().map(within).filter(|pair| pair.iter().all(Option::is_some));
     let pairs: Vec<_> = pairs.collect();
     ensure!(
         !pairs.is_empty(),

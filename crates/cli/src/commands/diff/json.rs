@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use cubinscope_api::diff::{Fate, Half, LineChange, Sides, Status};
-use cubinscope_api::{Finding, Location};
+use cubinscope_api::{Finding, Location, Target};
 use cubinscope_core::diff::{Detail, Shown, Summary, Version, headline};
-use cubinscope_core::{Sheet, demangle};
+use cubinscope_core::{FunctionResources, demangle};
 use serde::Serialize;
 
 use super::{Level, Report};
@@ -14,7 +14,7 @@ use crate::output::Output;
 struct Function<'a> {
     name: &'a str,
     demangled: String,
-    arch: &'a str,
+    arch: Target,
     status: Status,
     before: Option<Described<'a>>,
     after: Option<Described<'a>>,
@@ -35,7 +35,7 @@ struct Function<'a> {
 #[derive(Serialize)]
 struct Described<'a> {
     #[serde(flatten)]
-    sheet: &'a Sheet,
+    sheet: &'a FunctionResources,
     demangled: String,
 }
 
@@ -67,14 +67,16 @@ fn function<'a>(
     summary: &'a Summary,
     rows: Option<Vec<Sides<Option<Instruction>>>>,
 ) -> Option<Function<'a>> {
-    let sheet = &summary.latest()?.sheet;
+    let sheet = &summary.latest()?.described;
     let versions = summary.versions.each_ref().map(Option::as_ref);
-    let described =
-        |at: &'a Version| Described { sheet: &at.sheet, demangled: demangle(&at.sheet.name) };
+    let described = |at: &'a Version| Described {
+        sheet: &at.described,
+        demangled: demangle(&at.described.name),
+    };
     Some(Function {
         name: &sheet.name,
         demangled: demangle(&sheet.name),
-        arch: &sheet.build.arch,
+        arch: sheet.build.arch,
         status: summary.status,
         before: versions[0].map(described),
         after: versions[1].map(described),

@@ -48,7 +48,7 @@ fn metrics(job: &Job, measurement: &Measurement) -> Rows {
 }
 
 fn lines(job: &Job, measurement: &Measurement) -> Rows {
-    let lines = measurement.lines(job.billing).into_iter().map(|line| {
+    let lines = measurement.lines(job.attribution).into_iter().map(|line| {
         let place = line.location.as_ref().map(|location| (location.file.as_str(), location.line));
         let source = place
             .and_then(|(file, line)| Some(job.sources.get(file)?.line(line)?.trim().to_owned()));
@@ -62,7 +62,7 @@ fn instructions(job: &Job, measurement: &Measurement) -> Rows {
         function.instructions.iter().map(|instruction| {
             [
                 vec![or_blank(function.name.as_ref()), instruction.offset.to_string()],
-                location(function.line_of(instruction.offset, job.billing)),
+                location(function.line_of(instruction.offset, job.attribution)),
                 counts(measurement, &instruction.counts),
                 vec![or_blank(function.text_of(instruction))],
             ]

@@ -131,7 +131,7 @@ fn describe<'a>(job: &Job, measurement: &'a Measurement) -> Answer<'a> {
             counts: figures(&instruction.counts),
         })
     });
-    let lines = measurement.lines(job.billing).into_iter().filter_map(|line| {
+    let lines = measurement.lines(job.attribution).into_iter().filter_map(|line| {
         let location = line.location?;
         Some(Line { file: location.file, line: location.line, counts: figures(&line.counts) })
     });

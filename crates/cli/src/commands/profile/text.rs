@@ -168,11 +168,11 @@ fn write_hottest(job: &Job, text: &mut Text, measurement: &Measurement) {
         text.newline().put(Style::Dim, format_args!("{what} {}.", heat.noun())).newline();
         return;
     }
-    let (mut lines, has_lines) = measurement.hottest(heat, job.billing);
+    let (mut lines, has_lines) = measurement.hottest(heat, job.attribution);
     if lines.is_empty() {
         return;
     } else if !has_lines && job.args.sass {
-        lines = measurement.lines(job.billing);
+        lines = measurement.lines(job.attribution);
     }
     let rest = lines.split_off(if job.args.top == 0 {
         lines.len()

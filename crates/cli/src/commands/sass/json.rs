@@ -1,7 +1,7 @@
 //! A function's instructions as JSON, written by hand because a derived writer would need a string for each.
 
 use anyhow::Result;
-use cubinscope_core::{Listing, RegisterSet};
+use cubinscope_core::{Function, RegisterSet};
 use cubinscope_sass::{Control, Instruction, RegisterFile};
 use serde::Serialize;
 
@@ -34,9 +34,9 @@ impl From<Control> for Scheduling {
     }
 }
 
-pub fn write(args: &Args, listing: &Listing, page: &mut Page) -> Result<()> {
-    page.item()?.open_json(&FunctionId::of(listing)).raw(",\"instructions\":[");
-    let (code, mut spelled) = (listing.code(), String::new());
+pub fn write(args: &Args, function: &Function, page: &mut Page) -> Result<()> {
+    page.item()?.open_json(&FunctionId::of(function)).raw(",\"instructions\":[");
+    let (code, mut spelled) = (function.code(), String::new());
     for row in 0..code.len() {
         let offset = code.offset_of(row);
         page.raw(if row == 0 { "{\"offset\":" } else { ",{\"offset\":" }).number(offset);
@@ -49,13 +49,13 @@ pub fn write(args: &Args, listing: &Listing, page: &mut Page) -> Result<()> {
         let written = memo::write((code, row), Look::Json, page.raw(",\"text\":"), spell);
         page.raw(if written.is_known { ",\"known\":true" } else { ",\"known\":false" });
         if args.source {
-            write_chain(page.raw(",\"source\":"), listing, offset);
+            write_chain(page.raw(",\"source\":"), function, offset);
         }
         if args.ptx {
-            page.raw(",\"ptx_line\":").json(&listing.ptx_line(offset));
+            page.raw(",\"ptx_line\":").json(&function.ptx_line(offset));
         }
         if args.live {
-            write_registers(page, listing, row);
+            write_registers(page, function, row);
         }
         if args.control {
             let control = code.word(row).filter(|_| written.is_known).map(Control::of);
@@ -66,31 +66,31 @@ pub fn write(args: &Args, listing: &Listing, page: &mut Page) -> Result<()> {
     }
     page.raw("]");
     if args.live {
-        let offsets = listing.flow().doubts().map(|row| listing.code().offset_of(row));
+        let offsets = function.flow().doubts().map(|row| function.code().offset_of(row));
         page.raw(",\"unsure_at\":").json(&offsets.collect::<Vec<_>>());
     }
     page.raw("}");
     Ok(())
 }
 
-fn write_registers(text: &mut Text, listing: &Listing, row: usize) {
-    let flow = listing.flow();
+fn write_registers(text: &mut Text, function: &Function, row: usize) {
+    let flow = function.flow();
     if flow.knows_registers(row) {
         write_names(text.raw(",\"reads\":"), flow.reads(row));
         write_names(text.raw(",\"writes\":"), flow.writes(row));
     } else {
         text.raw(",\"reads\":null,\"writes\":null");
     }
-    if !listing.code().has_tables() {
+    if !function.code().has_tables() {
         text.raw(",\"live\":null");
         return;
     }
-    let occupied = listing.liveness().occupied(flow, row);
+    let occupied = function.liveness().occupied(flow, row);
     text.raw(",\"live\":{\"gpr\":").number(occupied.count(RegisterFile::General));
     text.raw(",\"pred\":").number(occupied.count(RegisterFile::Predicate));
     text.raw(",\"ugpr\":").number(occupied.count(RegisterFile::Uniform));
     text.raw(",\"upred\":").number(occupied.count(RegisterFile::UniformPredicate)).raw("}");
-    if let Some(slots) = listing.live_spill_slots() {
+    if let Some(slots) = function.live_spill_slots() {
         text.raw(",\"spilled\":").number(slots[row]);
     }
 }
@@ -104,9 +104,9 @@ fn write_names(text: &mut Text, registers: RegisterSet) {
     text.raw("]");
 }
 
-fn write_chain(text: &mut Text, listing: &Listing, offset: u32) {
+fn write_chain(text: &mut Text, function: &Function, offset: u32) {
     text.raw("[");
-    for (depth, frame) in listing.chain(listing.chain_id(offset)).enumerate() {
+    for (depth, frame) in function.chain(function.chain_id(offset)).enumerate() {
         text.raw(if depth == 0 { "" } else { "," });
         text.json(&Location { file: frame.file, line: frame.line });
     }

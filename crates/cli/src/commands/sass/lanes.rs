@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cubinscope_api::words::counted;
-use cubinscope_core::{Flow, Listing, Liveness, RegisterSet, Slot};
+use cubinscope_core::{Flow, Function, Liveness, RegisterSet, Slot};
 use cubinscope_sass::RegisterFile;
 
 use crate::status;
@@ -61,7 +61,7 @@ impl Column {
 }
 
 pub struct Lanes<'a> {
-    listing: &'a Listing,
+    listing: &'a Function,
     flow: &'a Flow,
     liveness: &'a Liveness,
     columns: Vec<Column>,
@@ -86,7 +86,7 @@ struct Counter {
 
 impl<'a> Lanes<'a> {
     /// `start` is the width of what comes before the lanes.
-    pub fn new(listing: &'a Listing, start: usize, room: &Room) -> Self {
+    pub fn new(listing: &'a Function, start: usize, room: &Room) -> Self {
         let (flow, liveness) = (listing.flow(), listing.liveness());
         let used = liveness.ever_occupied(flow);
         let column = |file: RegisterFile| {

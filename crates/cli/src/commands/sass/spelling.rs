@@ -1,7 +1,7 @@
 //! An instruction's text for people: coloured, with labels, and with room for a guard.
 
 use cubinscope_api::TokenKind;
-use cubinscope_core::Listing;
+use cubinscope_core::Function;
 use cubinscope_sass::{Code, Instruction, OperandKind};
 
 use super::memo::{self, Look, Written};
@@ -20,10 +20,10 @@ pub struct Spelled {
 }
 
 impl Spelled {
-    pub fn of(listing: &Listing, has_colour: bool) -> Self {
-        let (code, mut text) = (listing.code(), Text::new(has_colour));
+    pub fn of(function: &Function, has_colour: bool) -> Self {
+        let (code, mut text) = (function.code(), Text::new(has_colour));
         let spell = |row| {
-            let written = write(listing, (code, row), &mut text);
+            let written = write(function, (code, row), &mut text);
             (text.as_bytes().len(), written)
         };
         let rows = (0..code.len()).map(spell).collect();
@@ -44,17 +44,17 @@ impl Spelled {
 }
 
 #[inline]
-pub fn write(listing: &Listing, (code, row): (Code, usize), text: &mut Text) -> Written {
+pub fn write(function: &Function, (code, row): (Code, usize), text: &mut Text) -> Written {
     let look = if text.has_colour() { Look::Coloured } else { Look::Plain };
     let spell_ahead = |instruction: &Instruction, text: &mut Text| {
         let jump = final_jump(instruction);
-        Written { jump, ..spell(listing, row, instruction, text, jump.is_some()) }
+        Written { jump, ..spell(function, row, instruction, text, jump.is_some()) }
     };
     let start = text.as_bytes().len();
     let written = memo::write((code, row), look, text, spell_ahead);
     let Some(jump) = written.jump else { return written };
     let target = code.offset_of(row).checked_add_signed(jump).and_then(|at| code.index_at(at));
-    let labels = listing.labels();
+    let labels = function.labels();
     match target.filter(|_| labels.reference(row).is_none()).and_then(|row| labels.at(row)) {
         Some(label) => {
             text.put_str(Style::Token(TokenKind::Label), &label.name);
@@ -63,7 +63,7 @@ pub fn write(listing: &Listing, (code, row): (Code, usize), text: &mut Text) -> 
         }
         None => {
             text.truncate(start);
-            let whole = |instruction| spell(listing, row, &instruction, text, false);
+            let whole = |instruction| spell(function, row, &instruction, text, false);
             code.get(row).map(whole).unwrap_or_default()
         }
     }
@@ -78,14 +78,14 @@ fn final_jump(instruction: &Instruction) -> Option<i32> {
 }
 
 fn spell(
-    listing: &Listing,
+    function: &Function,
     row: usize,
     instruction: &Instruction,
     text: &mut Text,
     without_last: bool,
 ) -> Written {
     let (mut width, mut has_constant, mut before_last) = (0, false, (0, 0));
-    listing.tokens(row, instruction, |kind, piece, _| {
+    function.tokens(row, instruction, |kind, piece, _| {
         before_last = (width, text.as_bytes().len());
         has_constant |= kind == TokenKind::Name && piece == "c";
         if width < GUARD_WIDTH && matches!(kind, TokenKind::Mnemonic | TokenKind::Unknown) {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cubinscope_api::TokenKind;
 use cubinscope_api::words::file_name;
-use cubinscope_core::{Listing, PtxView, Workspace, demangle};
+use cubinscope_core::{Function, PtxView, Workspace, demangle};
 use cubinscope_sass::Control;
 
 use super::Args;
@@ -21,37 +21,39 @@ pub fn write(
     workspace: &Workspace,
     sources: &Sources,
     room: &Room,
-    listing: &Listing,
+    function: &Function,
     page: &mut Page,
 ) -> Result<()> {
-    let code = listing.code();
+    let code = function.code();
     let digits = (code.offset_of(code.len()).max(1).ilog(16) + 1).max(4);
     page.item()?;
-    write_heading(listing, page);
-    let spelled = (args.live && code.has_tables()).then(|| Spelled::of(listing, page.has_colour()));
+    write_heading(function, page);
+    let spelled =
+        (args.live && code.has_tables()).then(|| Spelled::of(function, page.has_colour()));
     let mut lanes = spelled.as_ref().map(|spelled| {
         let widest = spelled.widest();
         let control = if args.control { CONTROL_TITLE.len() + 2 } else { 0 };
         let start = digits as usize + 4 + control + widest;
-        let lanes = Lanes::new(listing, start, room);
+        let lanes = Lanes::new(function, start, room);
         lanes.write_heading(start, page);
         (lanes, widest)
     });
     if args.control {
         page.spaces(digits as usize + 4).trusted(Style::Dim, CONTROL_TITLE).newline();
     }
-    let ptx = args.ptx.then(|| workspace.ptx(listing)).flatten().filter(PtxView::is_correlated);
-    let mut labels = listing.labels().all().iter().peekable();
+    let ptx = args.ptx.then(|| workspace.ptx(function)).flatten().filter(PtxView::is_correlated);
+    let mut labels = function.labels().all().iter().peekable();
     let (mut shown_chain, mut shown_ptx) = (None, None);
     for row in 0..code.len() {
         let offset = code.offset_of(row);
         if let Some(label) = labels.next_if(|label| label.row == row) {
             page.put_str(Style::Token(TokenKind::Label), &label.name).raw(":\n");
         }
-        if args.source && is_new(&mut shown_chain, listing.chain_id(offset)) {
-            write_chain(listing, shown_chain, sources, page);
+        if args.source && is_new(&mut shown_chain, function.chain_id(offset)) {
+            write_chain(function, shown_chain, sources, page);
         }
-        if let Some(ptx) = ptx.as_ref().filter(|_| is_new(&mut shown_ptx, listing.ptx_line(offset)))
+        if let Some(ptx) =
+            ptx.as_ref().filter(|_| is_new(&mut shown_ptx, function.ptx_line(offset)))
             && let Some(number) = shown_ptx
         {
             let line = ptx.line(number).trim();
@@ -63,11 +65,11 @@ pub fn write(
         }
         let written = match &spelled {
             Some(spelled) => spelled.write(row, page),
-            None => spelling::write(listing, (code, row), page),
+            None => spelling::write(function, (code, row), page),
         };
         // The text has just shown whether there is a constant, which spares most rows a second look.
-        let may_have_note = written.has_constant || listing.labels().reference(row).is_some();
-        let mut note = may_have_note.then(|| listing.note(row, &code.get(row)?)).flatten();
+        let may_have_note = written.has_constant || function.labels().reference(row).is_some();
+        let mut note = may_have_note.then(|| function.note(row, &code.get(row)?)).flatten();
         if let Some((lanes, widest)) = &mut lanes {
             lanes.write_row(row, page.spaces(widest.saturating_sub(written.columns.into())));
             note = note.filter(|note| NOTE_MARK.len() + note.len() <= lanes.spare_columns);
@@ -87,17 +89,17 @@ fn is_new(shown: &mut Option<u32>, now: Option<u32>) -> bool {
     std::mem::replace(shown, now) != now
 }
 
-fn write_heading(listing: &Listing, page: &mut Page) {
-    let demangled = demangle(listing.name());
+fn write_heading(function: &Function, page: &mut Page) {
+    let demangled = demangle(function.name());
     page.put(Style::Heading, &demangled).newline();
-    if demangled != listing.name() {
-        page.put(Style::Dim, listing.name()).newline();
+    if demangled != function.name() {
+        page.put(Style::Dim, function.name()).newline();
     }
-    page.image_line(Style::Plain, listing.module().image());
+    page.image_line(Style::Plain, function.module().image());
 }
 
-fn write_chain(listing: &Listing, chain: Option<u32>, sources: &Sources, text: &mut Text) {
-    let mut frames = listing.chain(chain);
+fn write_chain(function: &Function, chain: Option<u32>, sources: &Sources, text: &mut Text) {
+    let mut frames = function.chain(chain);
     match frames.next() {
         Some(frame) => sources.write_line(text, frame.file, frame.line),
         None => _ = text.trusted(Style::Dim, "no source line"),

@@ -14,7 +14,7 @@ const CONTROL_START: u64 = 105;
 struct Target {
     cubin: &'static [u8],
     original: Arc<Workspace>,
-    listing: Listing,
+    function: Function,
     /// Where its code lies in the file.
     start: usize,
 }
@@ -23,15 +23,15 @@ impl Target {
     fn all(cubin: &'static [u8]) -> Vec<Self> {
         let original = Arc::new(open(cubin));
         let target = |index| {
-            let listing = original.listing(0, index).unwrap();
-            let start = memchr::memmem::find(cubin, listing.code().bytes()).unwrap();
-            Self { cubin, original: original.clone(), listing, start }
+            let function = original.function(0, index).unwrap();
+            let start = memchr::memmem::find(cubin, function.code().bytes()).unwrap();
+            Self { cubin, original: original.clone(), function, start }
         };
         (0..original.module(0).unwrap().names().count()).map(target).collect()
     }
 
     fn length(&self) -> usize {
-        unpadded_length(self.listing.code())
+        unpadded_length(self.function.code())
     }
 
     fn edited(&self, edit: impl FnOnce(&mut [[u8; WORD_BYTES]])) -> Workspace {
@@ -42,7 +42,7 @@ impl Target {
 
     fn changes(&self, edited: &Workspace, strictness: Strictness) -> usize {
         let options = Options { strictness, ..Options::default() };
-        let member = Member::new(0, self.listing.index(), self.listing.name());
+        let member = Member::new(0, self.function.index(), self.function.name());
         let comparer = Comparer { workspaces: [&self.original, edited], options: &options };
         let summary =
             comparer.summaries(&[[Some(member.clone()), Some(member)]]).unwrap().remove(0);
@@ -64,14 +64,14 @@ fn text(instruction: &Instruction, with_numbers: bool) -> String {
 }
 
 /// For each register that each row reads, the rows that can have written it. The comparison does not use this walk.
-fn sources(listing: &Listing) -> Vec<Vec<usize>> {
+fn sources(function: &Function) -> Vec<Vec<usize>> {
     let of_row = |(row, instruction): (usize, Instruction)| {
         let reads = instruction.accesses().into_iter().flatten().filter(|access| access.reads);
         reads
             .flat_map(|read| read.registers())
-            .map(move |at| listing.flow().writes_reaching(row, at))
+            .map(move |at| function.flow().writes_reaching(row, at))
     };
-    listing.code().iter().enumerate().flat_map(of_row).collect()
+    function.code().iter().enumerate().flat_map(of_row).collect()
 }
 
 #[test]
@@ -86,9 +86,9 @@ fn flipping_any_bit_that_matters_changes_the_kernel() {
             let (row, bit) =
                 (draw(2 << 32, target.length()), draw(3 << 32, CONTROL_START as usize));
             let edited = target.edited(|words| words[row][bit / 8] ^= 1 << (bit % 8));
-            let mutant = edited.listing(0, target.listing.index()).unwrap();
+            let mutant = edited.function(0, target.function.index()).unwrap();
             let [old, new] =
-                [&target.listing, &mutant].map(|listing| listing.code().get(row).unwrap());
+                [&target.function, &mutant].map(|function| function.code().get(row).unwrap());
             if text(&old, true) == text(&new, true) {
                 continue;
             }
@@ -100,7 +100,7 @@ fn flipping_any_bit_that_matters_changes_the_kernel() {
             let what =
                 format!("{} became {} in {}", text(&old, true), text(&new, true), mutant.name());
             assert_eq!(text(&old, false), text(&new, false), "{what}");
-            assert!(sources(&target.listing) == sources(&mutant), "{what}");
+            assert!(sources(&target.function) == sources(&mutant), "{what}");
         }
         assert!(reported > FLIPS_PER_CUBIN / 3, "only {reported} flips changed an instruction");
     }
@@ -110,14 +110,14 @@ fn flipping_any_bit_that_matters_changes_the_kernel() {
 fn swapping_two_rows_that_depend_on_each_other_changes_the_kernel() {
     let mut swaps = 0;
     for target in Target::all(TOUR) {
-        let flow = target.listing.flow();
+        let flow = target.function.flow();
         let depends = |&row: &usize| !(flow.writes(row - 1) & flow.reads(row)).is_empty();
         for row in (1..target.length()).filter(depends).take(12) {
             let edited = target.edited(|words| words.swap(row - 1, row));
             assert!(
                 target.changes(&edited, Strictness::default()) > 0,
                 "{} {row}",
-                target.listing.name()
+                target.function.name()
             );
             swaps += 1;
         }
@@ -150,7 +150,7 @@ fn rename(sm: u32, word: &mut [u8; WORD_BYTES]) {
 fn renamed_registers_count_only_when_asked() {
     for target in Target::all(TOUR) {
         let edited = target.edited(|words| words.iter_mut().for_each(|word| rename(90, word)));
-        assert_eq!(target.changes(&edited, Strictness::default()), 0, "{}", target.listing.name());
+        assert_eq!(target.changes(&edited, Strictness::default()), 0, "{}", target.function.name());
         let strict = Strictness { registers: true, ..Strictness::default() };
         assert!(target.changes(&edited, strict) > target.length() / 3);
     }
@@ -159,14 +159,14 @@ fn renamed_registers_count_only_when_asked() {
 #[test]
 fn a_register_may_be_renamed_for_just_one_of_its_values() {
     let targets = Target::all(TOUR);
-    let target = targets.iter().find(|target| target.listing.name().contains("spill")).unwrap();
-    let flow = target.listing.flow();
+    let target = targets.iter().find(|target| target.function.name().contains("spill")).unwrap();
+    let flow = target.function.flow();
     let is_only_spilled = |&row: &usize| {
         let written: Vec<_> = flow.writes(row).iter().collect();
         let [register] = written[..] else { return false };
         let [reader] = flow.reads_fed(row, register)[..] else { return false };
-        let reader_text = text(&target.listing.code().get(reader).unwrap(), true);
-        target.listing.code().get(row).unwrap().mnemonic() == Some("FFMA")
+        let reader_text = text(&target.function.code().get(reader).unwrap(), true);
+        target.function.code().get(row).unwrap().mnemonic() == Some("FFMA")
             && reader_text.starts_with("STL ")
             && flow.writes_reaching(reader, register) == [row]
     };

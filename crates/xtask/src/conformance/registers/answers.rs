@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cubinscope_core::Listing;
+use cubinscope_core::Function;
 use cubinscope_sass::{Register, RegisterFile};
 
 use crate::conformance::sass::sets::{SampleSize, draw_sample};
@@ -98,12 +98,12 @@ fn ask(toolkit: Toolkit, cubin: &Path, symbols: &str) -> Result<String> {
     if !symbols.is_empty() {
         nvdisasm.args(["-fun", symbols]);
     }
-    let listing = tools::output(nvdisasm.arg(cubin))?;
+    let function = tools::output(nvdisasm.arg(cubin))?;
     let squeeze = |line: &str| {
         let (text, table) = line.split_once("// |")?;
         Some(format!("{} // |{table}\n", text.split_whitespace().collect::<Vec<_>>().join(" ")))
     };
-    let table: String = listing.lines().filter_map(squeeze).collect();
+    let table: String = function.lines().filter_map(squeeze).collect();
     Some(table).filter(|table| !table.is_empty()).context("it printed no live ranges")
 }
 
@@ -117,13 +117,13 @@ pub fn files(folder: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
 pub fn each_function(
     tables: &Path,
     cubin: &Path,
-    mut visit: impl FnMut(&Listing, &[Marks]) -> Result<()>,
+    mut visit: impl FnMut(&Function, &[Marks]) -> Result<()>,
 ) -> Result<()> {
     let workspace = wheels::open(cubin)?;
     let module = workspace.module(0)?;
     for (name, rows) in parse(&fs::read_to_string(tables)?) {
         let function = module.find(name).with_context(|| format!("we lack {name}"))?;
-        visit(&workspace.listing(0, function)?, &rows)
+        visit(&workspace.function(0, function)?, &rows)
             .with_context(|| format!("in {name} of {}", cubin.display()))?;
     }
     Ok(())

@@ -4,7 +4,7 @@
 //! operand, comes after a wait for the right scoreboard. The same count with each scoreboard's
 //! number off by one shows how much of that chance would give.
 
-use cubinscope_core::{Listing, RegisterSet};
+use cubinscope_core::{Function, RegisterSet};
 
 use super::Score;
 use crate::report::{self, count};
@@ -19,14 +19,14 @@ pub struct Audit {
 }
 
 impl Audit {
-    pub fn add(&mut self, listing: &Listing) {
-        let flow = listing.flow();
-        for (row, instruction) in listing.code().iter().enumerate() {
+    pub fn add(&mut self, function: &Function) {
+        let flow = function.flow();
+        for (row, instruction) in function.code().iter().enumerate() {
             let Some(control) = instruction.control() else { continue };
             let (reads, writes) = (flow.reads(row), flow.writes(row));
             let written = control.write_barrier.map_or(0, |number| 1 << number);
             if let Some(number) = control.write_barrier
-                && let Some(waits) = waits_until(listing, row, writes, |at| flow.reads(at))
+                && let Some(waits) = waits_until(function, row, writes, |at| flow.reads(at))
             {
                 self.results.add(waits & written != 0);
                 self.off_by_one.add(waits >> ((number + 1) % 6) & 1 != 0);
@@ -34,11 +34,11 @@ impl Audit {
             // Predicates and uniform registers are read at once. A written result proves the reads done.
             if let Some(number) = control.read_barrier
                 && let Some(waits) =
-                    waits_until(listing, row, reads.general(), |at| flow.writes(at))
+                    waits_until(function, row, reads.general(), |at| flow.writes(at))
             {
                 self.operands.add(waits & (1 << number | written) != 0);
             }
-            if flow.wait_mask(row) != 0 && listing.is_kernel() {
+            if flow.wait_mask(row) != 0 && function.is_kernel() {
                 self.linked.add(!flow.waits(row).is_empty());
             }
         }
@@ -49,12 +49,12 @@ impl Audit {
 ///
 /// `None` if there is none, or if that one goes through a queue itself, which keeps its order.
 fn waits_until(
-    listing: &Listing,
+    function: &Function,
     row: usize,
     registers: RegisterSet,
     touched: impl Fn(usize) -> RegisterSet,
 ) -> Option<u8> {
-    let (flow, code) = (listing.flow(), listing.code());
+    let (flow, code) = (function.flow(), function.code());
     let end = flow.graph().blocks()[flow.graph().block_of(row)].rows.end;
     let first = (row + 1..end).find(|&later| !(touched(later) & registers).is_empty())?;
     let (holder, user) = (code.get(row)?, code.get(first)?);

@@ -108,7 +108,7 @@ fn has_cubins(member: &Member, sm: u32) -> bool {
 }
 
 fn is_cubin_for(image: &Image, sm: u32) -> bool {
-    image.kind == ImageKind::Cubin && image.arch.as_deref().and_then(number) == Some(sm)
+    image.kind == ImageKind::Cubin && image.arch.is_some_and(|arch| arch.sm == sm)
 }
 
 fn whole_members(sm: u32) -> impl Iterator<Item = Library> {
@@ -148,8 +148,9 @@ pub fn draw_sample(
     let mut candidates = Vec::new();
     for (member, workspace) in &libraries {
         let is_usable_ptx = |image: &Image| {
-            let target = image.arch.as_deref().filter(|arch| !arch.ends_with(['a', 'f']));
-            let fits = target.and_then(number).is_some_and(|target| target <= sm);
+            let target =
+                image.arch.filter(|arch| arch.features == cubinscope_api::Features::Baseline);
+            let fits = target.is_some_and(|target| target.sm <= sm);
             image.kind == ImageKind::Ptx && fits && image.size <= LARGEST_PTX
         };
         let images = workspace.images().iter().filter(|image| image.size <= size.largest_image);
@@ -191,7 +192,7 @@ fn add_some_functions(
     functions.sort_by_key(|(_, name)| hash((module.sm(), name)));
     let (mut chosen, mut instructions) = (Vec::new(), 0);
     for (index, name) in functions {
-        let length = workspace.listing(0, index)?.len();
+        let length = workspace.function(0, index)?.len();
         if instructions < size.per_cubin && length <= LARGEST_FUNCTION {
             chosen.push(name);
             instructions += length;

@@ -1,0 +1,188 @@
+//! Names for what an instruction's text gives only as numbers: `c[0x0][0x210]` is "parameter 0".
+
+use std::fmt::Write;
+
+use cubinscope_cubin::Constant;
+use cubinscope_sass::glossary::{self, Class};
+use cubinscope_sass::{Instruction, OperandKind};
+
+use crate::{Function, demangle};
+
+impl Function {
+    /// What the instruction's relocation or constant operand stands for, where the cubin says.
+    pub fn note(&self, row: usize, instruction: &Instruction) -> Option<String> {
+        if let Some(symbol) = self.labels().reference(row) {
+            return Some(symbol.to_owned());
+        }
+        let (bank, offset) = instruction.operands().find_map(|operand| match operand.kind() {
+            // Where a register adds to the offset, the target could be anything.
+            OperandKind::Constant { bank, offset }
+                if operand.registers().all(|it| it.number.is_none()) =>
+            {
+                Some((bank, u64::try_from(offset).ok()?))
+            }
+            _ => None,
+        })?;
+        let format = Format::of(instruction);
+        let mut note = String::new();
+        // One wide load can fetch several small things.
+        for step in (0..format.bytes()).step_by(4) {
+            self.name_constant(bank, offset + step, step == 0, format, &mut note);
+        }
+        (!note.is_empty()).then_some(note)
+    }
+
+    /// After the first word of a load, only a thing that starts there is named.
+    fn name_constant(
+        &self,
+        bank: u8,
+        offset: u64,
+        is_first: bool,
+        format: Format,
+        note: &mut String,
+    ) {
+        let module = self.module();
+        let mut add = |text: std::fmt::Arguments, within: u64, value: Option<String>| {
+            if within == 0 || is_first {
+                let _ = write!(note, "{}{text}", if note.is_empty() { "" } else { ", " });
+                if within != 0 {
+                    let _ = write!(note, " + {within}");
+                }
+                note.extend(value.iter().flat_map(|value| [", initially ", value]));
+            }
+        };
+        match module.constant(self.index(), bank, offset) {
+            Some(Constant::Parameter { ordinal, within }) => {
+                add(format_args!("parameter {ordinal}"), within, None)
+            }
+            Some(Constant::Variable { name, within, bytes }) => {
+                // Zeros are what a variable holds when only the host fills it.
+                let is_set = bytes.iter().take(format.bytes() as usize).any(|&byte| byte != 0);
+                add(
+                    format_args!("{}", demangle(&name)),
+                    within,
+                    format.spell(bytes).filter(|_| is_set && is_first),
+                );
+            }
+            Some(Constant::Address { symbol, within: 0 }) => {
+                add(format_args!("&{}", demangle(&symbol)), 0, None)
+            }
+            Some(Constant::Address { symbol, .. }) if is_first => {
+                add(format_args!("&{}, high half", demangle(&symbol)), 0, None);
+            }
+            Some(Constant::Literal { bytes }) if is_first => {
+                format
+                    .spell(bytes)
+                    .into_iter()
+                    .for_each(|value| add(format_args!("{value}"), 0, None));
+            }
+            None if bank == 0 => {
+                let name = offset
+                    .try_into()
+                    .ok()
+                    .and_then(|offset| glossary::driver_constant(module.sm(), offset));
+                if let Some(name) = name.filter(|name| is_first || !name.ends_with("high half")) {
+                    add(format_args!("{name}"), 0, None);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// How an instruction reads its constant operand.
+#[derive(Clone, Copy)]
+enum Format {
+    Float,
+    Double,
+    /// So many bytes of no known type.
+    Bits(u64),
+}
+
+impl Format {
+    fn of(instruction: &Instruction) -> Self {
+        let width = |modifier| match modifier {
+            "U8" | "S8" => Some(1),
+            "U16" | "S16" => Some(2),
+            "64" => Some(8),
+            "128" => Some(16),
+            _ => None,
+        };
+        // The first letters spare most instructions a look into the glossary.
+        let class = |name| glossary::mnemonic(name).map(|entry| entry.class);
+        match instruction.mnemonic().unwrap_or_default() {
+            "LDC" | "ULDC" | "LDCU" => {
+                Self::Bits(instruction.modifiers().find_map(width).unwrap_or(4))
+            }
+            // A select moves bits, and is used on the halves of a double too.
+            "FSEL" => Self::Bits(4),
+            name if name.starts_with('D') && class(name) == Some(Class::Fp64) => Self::Double,
+            name if name.starts_with('F') && class(name) == Some(Class::Fp32) => Self::Float,
+            _ => Self::Bits(4),
+        }
+    }
+
+    fn bytes(self) -> u64 {
+        match self {
+            Self::Float => 4,
+            Self::Double => 8,
+            Self::Bits(bytes) => bytes,
+        }
+    }
+
+    fn spell(self, bytes: &[u8]) -> Option<String> {
+        let bytes = bytes.get(..self.bytes() as usize)?;
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        Some(match self {
+            Self::Float => format!("{:?}", f32::from_bits(bits as u32)),
+            Self::Double => format!("{:?}", f64::from_bits(bits as u64)),
+            Self::Bits(_) => format!("{bits:#x}"),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::sync::Arc;
+
+    use crate::{Input, Workspace};
+
+    /// The notes on nvcc's build of `tests/fixtures/names/names.cu`, apart from the driver's plumbing.
+    fn notes(sm: u32) -> BTreeSet<String> {
+        let path = format!(
+            "{}/../../tests/fixtures/names/names.sm_{sm}.cubin",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let input = Input { data: Arc::new(std::fs::read(&path).unwrap()), name: path };
+        let function = Workspace::open(vec![input]).unwrap().function(0, 0).unwrap();
+        let notes =
+            function.code().iter().enumerate().filter_map(|(row, word)| function.note(row, &word));
+        notes
+            .filter(|note| !["stack pointer", "global memory descriptor"].contains(&note.as_str()))
+            .collect()
+    }
+
+    #[test]
+    fn constants_are_named_as_the_source_names_them() {
+        let everywhere = [
+            "&hits",
+            "blockDim.y",
+            "gridDim.x",
+            "limit, initially 0x7",
+            "parameter 0",
+            "parameter 1",
+            "parameter 1 + 4",
+            "parameter 1 + 8",
+            "parameter 2",
+            "parameter 3",
+        ];
+        let with =
+            |more: &[&str]| everywhere.iter().chain(more).map(|&note| note.to_owned()).collect();
+        // Before sm_90 arithmetic reads the banks itself, which tells the type.
+        assert_eq!(notes(75), with(&["0.97", "parameter 3 + 4", "weights + 8, initially 2.5"]));
+        for sm in [90, 120] {
+            assert_eq!(notes(sm), with(&["weights + 8, initially 0x40200000"]), "sm_{sm}");
+        }
+    }
+}

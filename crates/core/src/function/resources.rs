@@ -1,0 +1,240 @@
+//! Every fact about a function, for a table, a CSV file or a strip of labels.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cubinscope_api as api;
+use cubinscope_api::words::{count, exact_bytes};
+use cubinscope_api::{Fact, Tone};
+use serde::{Serialize, Serializer};
+
+use crate::{Module, demangle};
+
+/// What a binary records about one function. It outlives its image, and is the JSON of `resources`.
+#[derive(Serialize)]
+pub struct FunctionResources {
+    #[serde(flatten, serialize_with = "shared_build")]
+    pub build: Arc<ImageBuild>,
+    /// Mangled.
+    pub name: String,
+    pub kernel: bool,
+    #[serde(flatten)]
+    pub resources: api::Resources,
+    /// The bytes in each constant bank that has any.
+    pub constant_banks: BTreeMap<usize, u32>,
+}
+
+/// What the functions of one image have in common.
+#[derive(Serialize)]
+pub struct ImageBuild {
+    pub image: usize,
+    pub arch: api::Target,
+    pub member: Option<String>,
+    /// Such as `12.9`.
+    pub toolkit: Option<String>,
+    /// Those of ptxas, where they are recorded.
+    pub options: Option<String>,
+    pub debug_build: bool,
+}
+
+fn shared_build<S: Serializer>(build: &Arc<ImageBuild>, serializer: S) -> Result<S::Ok, S::Error> {
+    ImageBuild::serialize(build, serializer)
+}
+
+impl ImageBuild {
+    pub fn of(module: &Module) -> Self {
+        let image = module.image();
+        Self {
+            image: image.index,
+            arch: module.target(),
+            member: image.member.clone(),
+            toolkit: module.toolkit_version().map(|(major, minor)| format!("{major}.{minor}")),
+            options: module.toolkit_options().map(str::to_owned),
+            debug_build: module.is_debug_build(),
+        }
+    }
+}
+
+impl FunctionResources {
+    pub const CSV_HEADER: &str = "image,arch,member,name,demangled,kernel,registers,stack,shared,local,\
+        spill_stores,spill_loads,code_size,parameters,barriers,max_registers,max_threads,\
+        required_threads,cluster,constant_banks,toolkit,options\n";
+
+    pub fn of(module: &Module, index: usize, build: Arc<ImageBuild>) -> Option<Self> {
+        let (name, kernel) = module.name(index)?;
+        let banks =
+            module.recorded_resources(index).into_iter().flat_map(|found| found.constant_banks);
+        let constant_banks = banks.enumerate().filter(|&(_, size)| size > 0).collect();
+        Some(Self {
+            build,
+            name: name.to_owned(),
+            kernel,
+            resources: module.resources(index),
+            constant_banks,
+        })
+    }
+
+    /// One line under [`CSV_HEADER`](Self::CSV_HEADER). A value that the file does not hold is empty.
+    pub fn csv(&self) -> String {
+        let (build, resources) = (&self.build, &self.resources);
+        let number = |value: Option<u32>| value.map(|value| value.to_string());
+        let size = |value: Option<u64>| value.map(|value| value.to_string());
+        let shape = |value: Option<[u32; 3]>| value.map(|[x, y, z]| format!("{x}x{y}x{z}"));
+        let banks = self.constant_banks.iter().map(|(bank, size)| format!("c[{bank}]={size}"));
+        let cells = [
+            Some(build.image.to_string()),
+            Some(build.arch.to_string()),
+            build.member.clone(),
+            Some(self.name.clone()),
+            Some(demangle(&self.name)),
+            Some(self.kernel.to_string()),
+            number(resources.registers),
+            number(resources.stack),
+            size(resources.shared),
+            size(resources.local),
+            number(resources.spill_stores),
+            number(resources.spill_loads),
+            size(resources.code_size),
+            number(resources.parameters),
+            number(resources.barriers),
+            number(resources.max_registers),
+            shape(resources.max_threads),
+            shape(resources.required_threads),
+            shape(resources.cluster),
+            Some(banks.collect::<Vec<_>>().join(" ")),
+            build.toolkit.clone(),
+            build.options.clone(),
+        ];
+        cells.map(|cell| csv_cell(&cell.unwrap_or_default())).join(",") + "\n"
+    }
+
+    /// The figures that decide speed: registers, shared memory, stack and spills.
+    pub fn main_facts(&self) -> Vec<Fact> {
+        let resources = &self.resources;
+        let Some(shared) = resources.shared else { return Vec::new() };
+        let registers = match (resources.registers, resources.max_registers) {
+            (Some(used), Some(cap)) => format!("{used} of {cap} allowed"),
+            (used, _) => used.map_or("unknown".to_owned(), count),
+        };
+        let stack = resources.stack.map_or("unbounded".to_owned(), exact_bytes);
+        let tone = |is_notable, tone| if is_notable { tone } else { Tone::Plain };
+        let mut facts = vec![
+            Fact::new(
+                "Registers",
+                registers,
+                "For each thread. Launch bounds and -maxrregcount set a cap",
+            ),
+            Fact::new(
+                "Shared",
+                exact_bytes(shared),
+                "Static shared memory for each block, without the 1 KiB that the system reserves",
+            ),
+        ];
+        match resources.spill_stores.zip(resources.spill_loads) {
+            Some((stores, loads)) => {
+                let spills = match stores.max(loads) {
+                    0 => "none".to_owned(),
+                    _ => format!("{} stored, {} loaded", exact_bytes(stores), exact_bytes(loads)),
+                };
+                let meaning = "Local memory for each thread: spills, arrays and calls. Recursion leaves it unbounded";
+                facts.push(Fact::new("Stack", stack, meaning));
+                facts.push(Fact {
+                    tone: tone(stores.max(loads) > 0, Tone::Warning),
+                    ..Fact::new(
+                        "Spills",
+                        spills,
+                        "Registers kept in local memory, as ptxas -v counts them",
+                    )
+                });
+            }
+            None => {
+                let meaning = "Spills and arrays, which this binary does not tell apart. CUDA 12.6 and later mark spills";
+                facts.push(Fact {
+                    tone: tone(resources.stack != Some(0), Tone::Warning),
+                    ..Fact::new("Local memory", stack, meaning)
+                });
+            }
+        }
+        let local = resources.local.filter(|&bytes| bytes > 0).map(exact_bytes);
+        facts
+            .extend(local.map(|local| Fact::new("Local", local, "Local memory outside the stack")));
+        facts
+    }
+
+    /// Everything else that is recorded.
+    pub fn other_facts(&self) -> Vec<Fact> {
+        let (build, resources) = (&self.build, &self.resources);
+        let shape = |sides: [u32; 3]| match sides {
+            [x, 1, 1] => x.to_string(),
+            [x, y, 1] => format!("{x} × {y}"),
+            [x, y, z] => format!("{x} × {y} × {z}"),
+        };
+        let banks = self
+            .constant_banks
+            .iter()
+            .map(|(bank, &size)| format!("c[{bank}] {}", exact_bytes(size)));
+        let banks = Some(banks.collect::<Vec<_>>().join(", ")).filter(|banks| !banks.is_empty());
+        let debug = if build.debug_build { ", -G" } else { "" };
+        let facts = [
+            ("Launch bounds", resources.max_threads.map(shape), "The most threads in a block"),
+            (
+                "Block size",
+                resources.required_threads.map(shape),
+                "The only block that may be launched",
+            ),
+            ("Cluster", resources.cluster.map(shape), "Blocks in a cluster"),
+            ("Barriers", resources.barriers.filter(|&used| used > 0).map(count), "Named barriers"),
+            ("Parameters", resources.parameters.map(exact_bytes), "The kernel's arguments"),
+            (
+                "Constants",
+                banks,
+                "Bank 0 holds parameters, 2 the compiler's literals, 3 __constant__ variables",
+            ),
+            (
+                "Code",
+                resources.code_size.map(exact_bytes),
+                "Machine code, with callees and padding",
+            ),
+            (
+                "Toolkit",
+                build.toolkit.as_ref().map(|version| format!("CUDA {version}{debug}")),
+                "What built it",
+            ),
+            ("Options", build.options.clone(), "The options that ptxas recorded"),
+        ];
+        let known = facts
+            .into_iter()
+            .filter_map(|(label, value, meaning)| Some(Fact::new(label, value?, meaning)));
+        known.collect()
+    }
+
+    pub fn facts(&self) -> Vec<Fact> {
+        [self.main_facts(), self.other_facts()].concat()
+    }
+}
+
+/// Text from a file stays text: it cannot end the row, steer a terminal or start a formula.
+pub fn csv_cell(text: &str) -> String {
+    let mut cell = String::with_capacity(text.len());
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        cell.push('\'');
+    }
+    for letter in text.chars() {
+        match letter.is_control() {
+            true => cell.extend(letter.escape_default()),
+            false => cell.push(letter),
+        }
+    }
+    if cell.contains([',', '"', ';']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_stay_text() {
+        let cells = ["f<1, 2>", "=cmd|\"x\"", "a\r\nb\x1b", " @x"].map(csv_cell);
+        assert_eq!(cells, ["\"f<1, 2>\"", "\"'=cmd|\"\"x\"\"\"", "a\\r\\nb\\u{1b}", "' @x"]);
+    }
+}

@@ -1,0 +1,108 @@
+//! Queries for findings, occupancy, compatibility and the resource sheet.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FunctionId, FunctionSummary};
+use cubinscope_api::{
+    Compatibility, Finding, FindingCode, GpuClass, LaunchSettings, Occupancy, OccupancyCurves,
+    Recipe,
+};
+
+/// The occupancy of a kernel. Without one it needs no open file either.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calculate {
+    pub function: Option<FunctionId>,
+    pub settings: LaunchSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calculation {
+    /// The error says which setting is impossible.
+    pub result: Result<(Occupancy, OccupancyCurves), String>,
+    /// What to know before trusting it.
+    pub caution: Option<String>,
+    pub gpus: Vec<GpuClass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListFindings {
+    pub function: FunctionId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionFindings {
+    /// The weightiest first.
+    pub findings: Vec<Finding>,
+    /// Every build system's switch, if line info is missing.
+    pub recipes: Vec<Recipe>,
+}
+
+/// Every recorded fact of a function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListFacts {
+    pub function: FunctionId,
+}
+
+/// Checks a few more functions of an architecture, and reports on all that were checked so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sweep {
+    pub arch: String,
+    /// Whether to go on with a library so large that the user should be asked first.
+    pub is_asked_for: bool,
+    /// List only findings with this code.
+    pub code: Option<FindingCode>,
+    pub most: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SweepProgress {
+    /// Functions checked, and known.
+    pub done: u32,
+    pub total: u32,
+    /// Whether it goes on only when asked to.
+    pub is_waiting: bool,
+    pub counts: Vec<(FindingCode, u32)>,
+    /// The weightiest, without their sites.
+    pub worst: Vec<(Finding, FunctionSummary)>,
+}
+
+/// Whether the open files run on each GPU, and why not on the chosen one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JudgeGpus {
+    /// An architecture whose function names are all read, which saves reading them again.
+    pub arch: String,
+    pub gpu: Option<String>,
+    pub driver: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GpuVerdicts {
+    pub grid: Vec<(GpuClass, Compatibility)>,
+    /// The error says which name is unknown.
+    pub chosen: Result<Option<Compatibility>, String>,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// One reason why some kernels do not run as they are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Obstacle {
+    pub finding: Finding,
+    /// The first few that it stops, by their short names, and the number of all.
+    pub kernels: Vec<String>,
+    pub kernel_count: u32,
+}
+
+/// The CSV rows of some of the images of an architecture, for the functions that pass the filter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportCsv {
+    pub arch: String,
+    pub filter: String,
+    /// 0 at first, which also brings the header, and then what the last answer said.
+    pub from: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CsvPart {
+    pub text: String,
+    pub next: Option<u32>,
+}

@@ -1,0 +1,66 @@
+//! What the page asks of its worker. Internal: both ends ship in one script, so it may change freely.
+//!
+//! Every answer is small. Lists and listings are fetched a [`Window`] at a time.
+
+mod annotation;
+mod answers;
+mod catalog;
+mod compare;
+mod embed;
+mod flow;
+mod meaning;
+mod pane;
+mod profile;
+mod query;
+
+pub use annotation::*;
+pub use answers::*;
+pub use catalog::*;
+pub use compare::*;
+pub use embed::*;
+pub use flow::*;
+pub use meaning::*;
+pub use pane::*;
+pub use profile::*;
+pub use query::{Answers, Query, Refusal, Settings, Window};
+
+query::queries! {
+    AddSources -> SourcesAdded,
+    ChooseSource -> (),
+    Index -> IndexProgress,
+    ListFunctions -> Window<FunctionSummary>,
+    ListSizes -> Vec<Share>,
+    Locate -> Option<FunctionId>,
+
+    Calculate -> Calculation,
+    ExportCsv -> CsvPart,
+    JudgeGpus -> GpuVerdicts,
+    ListFacts -> Vec<Fact>,
+    ListFindings -> FunctionFindings,
+    Sweep -> SweepProgress,
+    OpenOther -> (),
+    Compare -> Option<Comparison>,
+    ListChanges -> Window<Change>,
+    ListCandidates -> cubinscope_api::diff::Sides<Vec<Candidate>>,
+    DescribeChange -> Option<ChangeDetails>,
+    ListAligned -> Window<AlignedRow>,
+
+    Embed -> Bundle,
+    Describe -> FunctionDetails,
+    Select -> Selection,
+    ListRows -> Window<Row>,
+    Seek -> Option<Found>,
+    CopyRows -> String,
+    Explain -> Option<Explanation>,
+    CountMix -> Vec<MixPart>,
+
+    ListLinks -> Links,
+    PlotPressure -> Pressure,
+    ListLive -> Live,
+    DrawGraph -> FlowGraph,
+
+    ListLaunches -> Window<LaunchRow>,
+    LocateLaunch -> Option<LaunchTarget>,
+    DescribeLaunch -> Option<LaunchDetails>,
+    ListMetrics -> Metrics,
+}

@@ -1,0 +1,157 @@
+//! The overview, and listing and finding the functions that were read so far.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use cubinscope_protocol::{
+    Answers, Architecture, Column, FunctionId, FunctionList, FunctionSummary, ListFunctions,
+    Locate, Overview, Refusal, Window,
+};
+use memchr::memmem::Finder;
+
+use crate::Session;
+use crate::index::{Entry, Shelf, shelf_name};
+
+/// Up to this size, the first architecture is read before the overview is shown.
+const SMALL_FILE: u64 = 2 << 20;
+
+impl Session {
+    pub(crate) fn overview(&self, bytes: u64) -> Overview {
+        let mut catalog = self.catalog.borrow_mut();
+        let images = self.workspace.images();
+        // The architecture that most of the code was built for, and of those the newest.
+        let first = catalog.shelves.iter();
+        let first = first.max_by_key(|shelf| (!shelf.is_ptx(), shelf.images.len(), shelf.number()));
+        let first_arch = first.map(|shelf| shelf.arch.clone()).unwrap_or_default();
+        if images.iter().try_fold(SMALL_FILE, |left, image| left.checked_sub(image.size)).is_some()
+        {
+            catalog.step(&self.workspace, &first_arch);
+        }
+        let only = catalog.shelf(&first_arch).filter(|shelf| shelf.is_complete());
+        let only = only.filter(|shelf| shelf.entries.len() == 1);
+
+        let mut undecoded = BTreeMap::new();
+        for image in images.iter().filter(|image| shelf_name(image).is_none()) {
+            *undecoded.entry(image.kind.name().to_owned()).or_default() += 1;
+        }
+        let architecture = |shelf: &Shelf| Architecture {
+            name: shelf.arch.clone(),
+            is_ptx: shelf.is_ptx(),
+            images: shelf.images.len() as u32,
+        };
+        Overview {
+            name: self.name.clone(),
+            bytes,
+            architectures: catalog.shelves.iter().map(architecture).collect(),
+            undecoded: undecoded.into_iter().collect(),
+            members: images.iter().map(|image| &image.member).collect::<HashSet<_>>().len() as u32,
+            only_function: only.map(|shelf| shelf.entries[0].name.mangled.clone()),
+            first_arch,
+            has_profile: self.workspace.profile_names().len() > 0,
+            refused_profile: self.workspace.refused_profiles().first().map(ToString::to_string),
+        }
+    }
+}
+
+/// The entries that pass a filter. It grows with its shelf, and shrinks as the filter is typed.
+#[derive(Default)]
+struct Matches {
+    arch: String,
+    filter: String,
+    searched: usize,
+    found: Vec<u32>,
+    orders: Vec<(Column, Vec<u32>)>,
+}
+
+impl Matches {
+    fn update(&mut self, shelf: &Shelf, filter: String) {
+        if self.arch != shelf.arch || !filter.starts_with(&self.filter) {
+            *self = Self { arch: shelf.arch.clone(), ..Self::default() };
+        }
+        if self.filter == filter && self.searched == shelf.entries.len() {
+            return;
+        }
+        let words: Vec<_> = filter.split_whitespace().map(Finder::new).collect();
+        let passes = |&entry: &u32| {
+            let name = shelf.entries[entry as usize].name.searchable.as_bytes();
+            words.iter().all(|word| word.find(name).is_some())
+        };
+        if self.filter != filter {
+            self.found.retain(passes);
+        }
+        self.found.extend((self.searched as u32..shelf.entries.len() as u32).filter(passes));
+        (self.searched, self.filter) = (shelf.entries.len(), filter.clone());
+        self.orders.clear();
+    }
+
+    fn sorted(&mut self, entries: &[Entry], column: Column) -> &[u32] {
+        let position = self.orders.iter().position(|order| order.0 == column);
+        let position = position.unwrap_or_else(|| {
+            let mut order = self.found.clone();
+            order.sort_by_cached_key(|&entry| self.rank(&entries[entry as usize], column));
+            self.orders.push((column, order));
+            self.orders.len() - 1
+        });
+        &self.orders[position].1
+    }
+
+    fn rank<'a>(&self, entry: &'a Entry, column: Column) -> impl Ord + use<'a> {
+        let short = entry.name.short.to_ascii_lowercase();
+        let weight = match column {
+            // A word in the name itself counts for more than one in a template argument.
+            Column::Name => {
+                let words = self.filter.split_whitespace();
+                let score = |word: &str| u64::from(short.contains(word)) + u64::from(short == word);
+                Some(words.map(score).sum::<u64>() * 2 + u64::from(entry.is_kernel))
+            }
+            Column::Registers => entry.registers.map(u64::from),
+            Column::Shared => entry.shared,
+            Column::Stack => entry.stack,
+            Column::Spills => entry.spills,
+            Column::CodeBytes => entry.code_bytes,
+        };
+        (Reverse(weight), short, &entry.name.arguments)
+    }
+}
+
+impl Answers<ListFunctions> for Session {
+    fn answer(&self, query: ListFunctions) -> Result<Window<FunctionSummary>, Refusal> {
+        let FunctionList { arch, filter, sort } = query.list;
+        let catalog = self.catalog.borrow();
+        let Some(shelf) = catalog.shelf(&arch) else {
+            return Ok(Window { total: 0, start: 0, rows: Vec::new() });
+        };
+        let matches = self.memo.get(RefCell::<Matches>::default);
+        let mut matches = matches.borrow_mut();
+        matches.update(shelf, filter.to_ascii_lowercase());
+        let order = matches.sorted(&shelf.entries, sort);
+        Ok(Window::of(order.len(), query.rows, |row| shelf.entries[order[row] as usize].summary()))
+    }
+}
+
+impl Answers<Locate> for Session {
+    fn answer(&self, Locate { arch, name, image }: Locate) -> Result<Option<FunctionId>, Refusal> {
+        let mut catalog = self.catalog.borrow_mut();
+        let Some(shelf) = catalog.shelf(&arch) else { return Ok(None) };
+        // A link that names the image need not wait for the index to reach it.
+        if let Some(image) = image.filter(|&image| shelf.images.contains(&(image as usize)))
+            && let Some(index) = self.workspace.module(image as usize)?.find(&name)
+        {
+            return Ok(Some(FunctionId { image, index: index as u32 }));
+        }
+        if shelf.read == 0 {
+            catalog.step(&self.workspace, &arch);
+        }
+        Ok(catalog.shelf(&arch).and_then(|shelf| best_match(shelf, &name)))
+    }
+}
+
+fn best_match(shelf: &Shelf, name: &str) -> Option<FunctionId> {
+    let find = |is_it: &dyn Fn(&Entry) -> bool| shelf.entries.iter().find(|entry| is_it(entry));
+    let part = name.to_ascii_lowercase();
+    // Until all names are known, a better match than a partial one may still come.
+    let partly = || find(&|entry| shelf.is_complete() && entry.name.searchable.contains(&part));
+    let found = find(&|entry| entry.name.mangled == name);
+    Some(found.or_else(|| find(&|entry| entry.name.short == name)).or_else(partly)?.id)
+}

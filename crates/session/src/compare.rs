@@ -1,0 +1,284 @@
+//! The open file beside another build: the table of functions, worked out a step at a time.
+
+mod pair;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use cubinscope_api::diff::{FIGURES, Sides};
+use cubinscope_api::words::count;
+use cubinscope_protocol::{
+    Answers, Candidate, Change, Compare, ComparedBuild, Comparison, ListCandidates, ListChanges,
+    OpenOther, Refusal, Window, comparing,
+};
+
+use crate::Session;
+use cubinscope_core::diff::{self, Comparer, Member, Options, Pair, Plan, Strictness, Summary};
+use cubinscope_core::{TargetImages, Workspace, short_name};
+
+/// Queries wait while a step runs, so it reads about this many bytes of images, or compares this much code.
+const STEP_BYTES: u64 = 2 << 20;
+const MOST_CANDIDATES: usize = 300;
+const MOST_WARNINGS: usize = 5;
+
+/// The build that the open file is compared with.
+#[derive(Default)]
+struct Other {
+    opened: RefCell<Option<Rc<(String, Workspace)>>>,
+    /// Counts both the builds that were opened and the steps that were taken.
+    clock: Cell<u32>,
+    opened_at: Cell<u32>,
+}
+
+/// All that a comparison depends on.
+#[derive(Clone, PartialEq)]
+struct Terms {
+    with: String,
+    other_opened_at: u32,
+    targets: [TargetImages; 2],
+    options: Options,
+}
+
+/// A comparison as the settings describe it.
+struct Compared<'a> {
+    session: &'a Session,
+    other: Option<Rc<(String, Workspace)>>,
+    terms: Terms,
+}
+
+#[derive(Default)]
+struct Work {
+    /// How many images of each build were read.
+    read: [usize; 2],
+    members: [Vec<Member>; 2],
+    pairs: Option<Vec<Pair>>,
+    compared: usize,
+    summaries: Vec<Summary>,
+    columns: [bool; FIGURES.len()],
+    warnings: Vec<String>,
+}
+
+impl Work {
+    fn is_done(&self) -> bool {
+        self.pairs.as_ref().is_some_and(|pairs| pairs.len() == self.compared)
+    }
+}
+
+impl<'a> Compared<'a> {
+    fn of(session: &'a Session) -> Option<Self> {
+        let (with, state) =
+            (session.setting::<String>(comparing::WITH)?, session.memo.get(Other::default));
+        let other = match with.as_str() {
+            comparing::CHOOSING => return None,
+            comparing::WITH_ITSELF => None,
+            _ => Some(state.opened.borrow().clone()?),
+        };
+        let strict = session.setting::<String>(comparing::STRICT).unwrap_or_default();
+        let [addresses, labels, scheduling, registers] =
+            comparing::NOISE.map(|noise| strict.split(',').any(|word| word == noise));
+        let options = Options {
+            strictness: Strictness { addresses, labels, scheduling, registers },
+            ptx: session.setting::<String>(comparing::CODE).is_some_and(|code| code == "ptx"),
+            ..Options::default()
+        };
+        let terms = Terms {
+            with,
+            other_opened_at: state.opened_at.get(),
+            targets: Default::default(),
+            options,
+        };
+        let mut compared = Self { session, other, terms };
+        compared.terms.targets = compared.targets();
+        Some(compared)
+    }
+
+    /// The name and the files of each build.
+    fn builds(&self) -> [(&str, &Workspace); 2] {
+        let own = (self.session.name.as_str(), &self.session.workspace);
+        let other = self.other.as_ref().map_or(own, |other| (&other.0, &other.1));
+        if self.terms.with == comparing::WITH_OLDER { [other, own] } else { [own, other] }
+    }
+
+    fn comparer(&self) -> Comparer<'_> {
+        Comparer { workspaces: self.builds().map(|build| build.1), options: &self.terms.options }
+    }
+
+    /// What the user chose for this side, or else for the other, or else the newest machine code that both have.
+    fn targets(&self) -> [TargetImages; 2] {
+        let workspaces = self.comparer().workspaces;
+        let mut pairings = Plan::new(workspaces, [None, None]).pairings;
+        pairings.retain(|targets| targets.iter().all(|group| !group.images.is_empty()));
+        let usual = pairings.pop().unwrap_or_default();
+        [0, 1].map(|side| {
+            let chosen =
+                [side, 1 - side].map(|at| self.session.setting::<String>(comparing::ARCH[at]));
+            let targets = TargetImages::group(workspaces[side].images());
+            let named =
+                |name: &String| targets.iter().find(|group| group.gencode.to_string() == *name);
+            chosen.iter().flatten().find_map(named).unwrap_or(&usual[side]).clone()
+        })
+    }
+
+    fn work(&self) -> Rc<RefCell<Work>> {
+        self.session.memo.keyed(self.terms.clone(), RefCell::default)
+    }
+
+    /// One architecture of one file has nothing to show but what the user pairs by hand.
+    fn is_mirror(&self) -> bool {
+        self.other.is_none() && self.terms.targets[0] == self.terms.targets[1]
+    }
+
+    fn step(&self, work: &mut Work) {
+        let (comparer, mut bytes) = (self.comparer(), 0);
+        for (side, workspace) in comparer.workspaces.into_iter().enumerate() {
+            for &image in &self.terms.targets[side].images[work.read[side]..] {
+                if bytes >= STEP_BYTES {
+                    return;
+                }
+                bytes = bytes.saturating_add(workspace.images()[image].size);
+                work.read[side] += 1;
+                match Member::all(workspace, image) {
+                    Ok(members) => work.members[side].extend(members),
+                    Err(error) => work.warnings.push(error.to_string()),
+                }
+            }
+        }
+        let pairs = work.pairs.get_or_insert_with(|| {
+            let pairings = Vec::from_iter((!self.is_mirror()).then(|| self.terms.targets.clone()));
+            Plan { pairings, note: None }.pair(comparer.workspaces, &work.members)
+        });
+        for batch in diff::batches(&pairs[work.compared..]) {
+            if bytes >= STEP_BYTES {
+                break;
+            }
+            bytes += diff::cost(batch);
+            work.compared += batch.len();
+            match comparer.summaries(batch) {
+                Ok(summaries) => work.summaries.extend(summaries.into_iter().inspect(|summary| {
+                    for (column, figure) in work.columns.iter_mut().zip(summary.figures()) {
+                        *column |= !figure.text.is_empty();
+                    }
+                })),
+                Err(error) => work.warnings.push(error.to_string()),
+            }
+        }
+        diff::sort(&mut work.summaries);
+    }
+
+    fn progress(&self, work: &Work) -> Option<String> {
+        let (what, done, total) = match &work.pairs {
+            _ if work.is_done() => return None,
+            Some(pairs) => ("Comparing functions", work.compared, pairs.len()),
+            None => {
+                let images = self.terms.targets.iter().map(|group| group.images.len()).sum();
+                ("Reading images", work.read.iter().sum(), images)
+            }
+        };
+        Some(format!("{what}: {} of {}", count(done as u64), count(total as u64)))
+    }
+}
+
+fn candidate(member: &Member) -> Candidate {
+    let title = format!("{:.200}", short_name(&member.name));
+    Candidate { mangled: member.name.clone(), image: member.image as u32, title }
+}
+
+fn change(summary: &Summary) -> Change {
+    Change {
+        functions: summary.pair().map(|member| member.as_ref().map(candidate)).into(),
+        title: format!("{:.400}", summary.title()),
+        status: summary.status,
+        changes: summary.changed_instructions as u32,
+        figures: summary.figures(),
+        findings: summary.finding_changes(),
+    }
+}
+
+/// Whether a mangled name holds every word of a filter, in any letter case.
+fn passes(filter: &str, name: &str) -> bool {
+    let mut words = filter.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    filter.is_empty() || {
+        let name = name.to_lowercase();
+        words.all(|word| name.contains(&word.to_lowercase()))
+    }
+}
+
+impl Answers<OpenOther> for Session {
+    fn answer(&self, OpenOther { name }: OpenOther) -> Result<(), Refusal> {
+        let workspace = Workspace::open(self.given().to_vec())?;
+        if TargetImages::group(workspace.images()).is_empty() {
+            return Err(Refusal(format!("{name} has no cubin and no PTX to compare.")));
+        }
+        let other = self.memo.get(Other::default);
+        other.opened.replace(Some(Rc::new((name, workspace))));
+        other.clock.update(|clock| clock + 1);
+        other.opened_at.set(other.clock.get());
+        Ok(())
+    }
+}
+
+impl Answers<Compare> for Session {
+    fn answer(&self, _: Compare) -> Result<Option<Comparison>, Refusal> {
+        let Some(compared) = Compared::of(self) else { return Ok(None) };
+        let (work, other) = (compared.work(), self.memo.get(Other::default));
+        let work = &mut *work.borrow_mut();
+        if !work.is_done() {
+            compared.step(work);
+            other.clock.update(|clock| clock + 1);
+        }
+        let build = |side: usize| {
+            let (name, workspace) = compared.builds()[side];
+            ComparedBuild {
+                name: name.to_owned(),
+                arch: compared.terms.targets[side].gencode.to_string(),
+                arches: TargetImages::group(workspace.images())
+                    .into_iter()
+                    .map(|group| group.gencode.to_string())
+                    .collect(),
+            }
+        };
+        let opening = compared.other.iter().flat_map(|other| other.1.warnings());
+        let warnings = opening.map(|warning| &warning.message).chain(&work.warnings);
+        Ok(Some(Comparison {
+            builds: [0, 1].map(build).into(),
+            steps: other.clock.get(),
+            progress: compared.progress(work),
+            headline: match compared.is_mirror() {
+                true => "Choose two functions of this file to compare.".to_owned(),
+                false => diff::headline(&work.summaries),
+            },
+            has_nothing_in_common: diff::has_nothing_in_common(&work.summaries),
+            columns: work.columns,
+            warnings: warnings.take(MOST_WARNINGS).cloned().collect(),
+        }))
+    }
+}
+
+impl Answers<ListChanges> for Session {
+    fn answer(&self, ListChanges { filter, rows }: ListChanges) -> Result<Window<Change>, Refusal> {
+        let work = Compared::of(self).map(|compared| compared.work()).unwrap_or_default();
+        let work = work.borrow();
+        let is_wanted = |summary: &&Summary| {
+            summary
+                .versions
+                .iter()
+                .flatten()
+                .any(|version| passes(&filter, &version.described.name))
+        };
+        let wanted: Vec<_> = work.summaries.iter().filter(is_wanted).collect();
+        Ok(Window::of(wanted.len(), rows, |row| change(wanted[row])))
+    }
+}
+
+impl Answers<ListCandidates> for Session {
+    fn answer(&self, query: ListCandidates) -> Result<Sides<Vec<Candidate>>, Refusal> {
+        let work = Compared::of(self).map(|compared| compared.work()).unwrap_or_default();
+        let candidates = work.borrow().members.each_ref().map(|members| {
+            let wanted = members.iter().filter(|member| passes(&query.filter, &member.name));
+            let mut candidates: Vec<_> = wanted.take(MOST_CANDIDATES).map(candidate).collect();
+            candidates.sort_by(|a, b| a.title.cmp(&b.title));
+            candidates
+        });
+        Ok(candidates.into())
+    }
+}

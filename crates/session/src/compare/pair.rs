@@ -1,0 +1,168 @@
+//! The two functions on screen: their lines, and their code side by side.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use cubinscope_api::Location;
+use cubinscope_api::diff::{Figure, LineChange, Trend};
+use cubinscope_protocol::{
+    AlignedRow, Answers, ChangeDetails, ChangedLine, DescribeChange, ListAligned, Refusal, Window,
+    comparing,
+};
+
+use super::{Compared, Work, candidate, change};
+use crate::Session;
+use cubinscope_core::diff::{Detail, Member, Pair, Shown, Summary};
+use cubinscope_core::{PathMatch, SourceText, Workspace, match_path, short_name};
+
+const CONTEXT: usize = 3;
+const MOST_LINES: usize = 500;
+
+/// Two functions, aligned.
+struct Aligned {
+    summary: Summary,
+    detail: Detail,
+    lines: Vec<(LineChange, Option<usize>)>,
+}
+
+impl Compared<'_> {
+    fn chosen(&self, work: &Work) -> Pair {
+        let names = comparing::KERNEL.map(|key| self.session.setting::<String>(key));
+        if names == [None, None] {
+            let first = work.summaries.first().filter(|first| work.is_done() && first.is_notable());
+            let is_paired = |first: &&Summary| first.versions.iter().all(Option::is_some);
+            return first.filter(is_paired).map(Summary::pair).unwrap_or_default();
+        }
+        [0, 1].map(|side| {
+            let (name, members) = (names[side].as_ref()?, &work.members[side]);
+            let image = self.session.setting::<usize>(comparing::IMAGE[side]);
+            let named = members.iter().filter(|member| member.name == *name);
+            let found = named.min_by_key(|member| Some(member.image) != image);
+            let found =
+                found.or_else(|| members.iter().find(|at| short_name(&at.name) == *name))?;
+            Some(Member::new(found.image, found.index, &found.name))
+        })
+    }
+
+    fn aligned(&self, pair: &Pair) -> Result<Rc<Result<Option<Aligned>, String>>, Refusal> {
+        let aligned = self.session.memo.keyed((self.terms.clone(), pair.clone()), || {
+            let compared = self.comparer().detail(pair).map_err(|error| error.to_string())?;
+            Ok(compared.map(|(summary, detail)| Aligned { lines: detail.lines(), summary, detail }))
+        });
+        match &*aligned {
+            Err(message) => Err(Refusal(String::clone(message))),
+            Ok(_) => Ok(aligned),
+        }
+    }
+
+    fn shown(&self, pair: &Pair, detail: &Detail, unfolded: Vec<u32>) -> Rc<Vec<Shown>> {
+        let key = (self.terms.clone(), pair.clone(), unfolded.clone());
+        self.session.memo.keyed(key, || detail.folded(CONTEXT, &unfolded))
+    }
+}
+
+impl Answers<DescribeChange> for Session {
+    fn answer(&self, query: DescribeChange) -> Result<Option<ChangeDetails>, Refusal> {
+        let Some(compared) = Compared::of(self) else { return Ok(None) };
+        let work = compared.work();
+        let work = work.borrow();
+        let pair = compared.chosen(&work);
+        let (change_of_pair, notes, lines, is_ptx, runs) = Default::default();
+        let mut details = ChangeDetails {
+            functions: pair.each_ref().map(|member| member.as_ref().map(candidate)).into(),
+            is_listed: work.summaries.iter().any(|summary| summary.pair() == pair),
+            change: change_of_pair,
+            notes,
+            lines,
+            is_ptx,
+            runs,
+        };
+        let aligned = compared.aligned(&pair)?;
+        let Ok(Some(Aligned { summary, detail, lines })) = &*aligned else {
+            return Ok(Some(details));
+        };
+        let shown = compared.shown(&pair, detail, query.unfolded);
+        let is_change = |at: usize| matches!(shown[at], Shown::Row(row) if detail.is_change(row));
+        let starts =
+            (0..shown.len()).filter(|&at| is_change(at) && (at == 0 || !is_change(at - 1)));
+        let position = |row: usize| {
+            shown.partition_point(|shown| match shown {
+                Shown::Row(other) => *other < row,
+                Shown::Fold(rows) => rows.end <= row,
+            })
+        };
+        let mut sources = compared.comparer().workspaces.map(Sources::new);
+        let line = |(line, row): &(LineChange, Option<usize>)| ChangedLine {
+            title: line.title(),
+            source: [sources[0].line(&line.before), sources[1].line(&line.after)].into(),
+            samples: line.samples.map(Figure::of_counts).unwrap_or_default(),
+            instructions: Figure::of_counts(line.instructions),
+            message: line.message.clone(),
+            row: row.map(|row| position(row) as u32),
+        };
+        details.lines = lines.iter().take(MOST_LINES).map(line).collect();
+        details.runs = starts.map(|at| at as u32).collect();
+        details.notes = notes_of(summary, lines.len().saturating_sub(MOST_LINES));
+        (details.change, details.is_ptx) = (Some(change(summary)), detail.is_ptx().into());
+        Ok(Some(details))
+    }
+}
+
+fn notes_of(summary: &Summary, unlisted_lines: usize) -> Vec<Figure> {
+    let findings = [
+        (&summary.findings_gained, "Gained", Trend::Worse),
+        (&summary.findings_lost, "Lost", Trend::Better),
+    ];
+    let findings = findings.into_iter().flat_map(|(findings, fate, trend)| {
+        let text = move |at: &cubinscope_api::Finding| {
+            format!("{fate} `{}`: {}", at.code.name(), at.message)
+        };
+        findings.iter().map(move |finding| Figure { text: text(finding), trend })
+    });
+    let unlisted = (unlisted_lines > 0)
+        .then(|| format!("The last {unlisted_lines} changed lines are not listed."));
+    let notes = summary.notes.iter().cloned().chain(unlisted);
+    findings.chain(notes.map(|text| Figure { text, trend: Trend::Steady })).collect()
+}
+
+/// The sources that came with one build. Those given later may be of either, so they are not used.
+struct Sources<'a> {
+    workspace: &'a Workspace,
+    texts: HashMap<String, Option<SourceText>>,
+}
+
+impl<'a> Sources<'a> {
+    fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, texts: HashMap::new() }
+    }
+
+    fn line(&mut self, location: &Option<Location>) -> Option<String> {
+        let Location { file, line } = location.as_ref()?;
+        let text = self.texts.entry(file.clone()).or_insert_with(|| {
+            let files = self.workspace.other_files().iter().filter(|file| file.what.is_text());
+            let files: Vec<_> = files.collect();
+            match match_path(file, files.iter().map(|file| file.path.as_str())) {
+                PathMatch::One(index) => Some(SourceText::decode(&files[index].read().ok()?)),
+                _ => None,
+            }
+        });
+        Some(format!("{:.300}", text.as_ref()?.line(*line)?.trim()))
+    }
+}
+
+impl Answers<ListAligned> for Session {
+    fn answer(&self, query: ListAligned) -> Result<Window<AlignedRow>, Refusal> {
+        let nothing = Window { total: 0, start: 0, rows: Vec::new() };
+        let Some(compared) = Compared::of(self) else { return Ok(nothing) };
+        let pair = compared.chosen(&compared.work().borrow());
+        let aligned = compared.aligned(&pair)?;
+        let Ok(Some(Aligned { detail, .. })) = &*aligned else { return Ok(nothing) };
+        let shown = compared.shown(&pair, detail, query.unfolded);
+        Ok(Window::of(shown.len(), query.rows, |at| match &shown[at] {
+            Shown::Row(row) => AlignedRow::Code(Box::new(detail.row(*row))),
+            Shown::Fold(rows) => {
+                AlignedRow::Fold { start: rows.start as u32, length: rows.len() as u32 }
+            }
+        }))
+    }
+}

@@ -1,0 +1,106 @@
+//! A sentence on what is selected, or on why nothing goes with it.
+
+use cubinscope_api::words::counted;
+use cubinscope_protocol::FunctionSummary;
+use cubinscope_sass::glossary;
+
+use crate::{Session, Spot, View};
+use cubinscope_core::{Function, LineSearch, PtxView};
+
+const MOST_ELSEWHERE: usize = 3;
+
+pub(crate) struct Summary {
+    pub text: String,
+    /// For a line with no code here, other functions that have some.
+    pub elsewhere: Vec<FunctionSummary>,
+}
+
+impl From<String> for Summary {
+    fn from(text: String) -> Self {
+        Self { text, elsewhere: Vec::new() }
+    }
+}
+
+pub(crate) fn summarise(session: &Session, view: &View, spot: Option<Spot>) -> Summary {
+    match spot {
+        None if view.files.is_empty() => {
+            "Click an instruction to see what it does.".to_owned().into()
+        }
+        None => {
+            "Click a row in any pane to light up its counterparts in the others.".to_owned().into()
+        }
+        Some(Spot::Source { file, line }) => source_line(session, view, file, line),
+        Some(Spot::Ptx { line }) => ptx_line(view, line).into(),
+        Some(Spot::Sass { index, offset }) => instruction(view, index, offset).into(),
+    }
+}
+
+fn source_line(session: &Session, view: &View, file: u32, line: u32) -> Summary {
+    let spot = Spot::Source { file, line };
+    let ptx = view.ptx_lines_of(spot).len() as u32;
+    let sass = view.instructions(spot).len() as u32;
+    let (ptx_text, sass_text) =
+        (counted(ptx, "line") + " of PTX", counted(sass, "SASS instruction"));
+    let text = match (ptx, sass) {
+        (0, 0) => return without_code(session, view, file, line),
+        (_, 0) if view.listing.has_source_lines() => {
+            format!(
+                "{ptx_text} but no SASS: ptxas removed it, or merged it into another line's instructions"
+            )
+        }
+        (_, 0) => ptx_text,
+        (0, _) => sass_text,
+        _ => format!("{ptx_text} and {sass_text}"),
+    };
+    format!("Line {line} became {text}.").into()
+}
+
+fn without_code(session: &Session, view: &View, file: u32, line: u32) -> Summary {
+    let path = &view.files[file as usize];
+    let elsewhere = functions_with(session, view, path, line);
+    let text = match session.workspace.module(view.id.image as usize) {
+        Ok(module) if elsewhere.is_empty() => {
+            let functions =
+                (0..module.names().count()).map(|index| Function::new(module.clone(), index));
+            let mut search = LineSearch::new(path, line);
+            search.add(&module, &functions.flatten().collect::<Vec<_>>());
+            search.answer().message
+        }
+        _ => format!("Line {line} has no code in this function."),
+    };
+    Summary { text, elsewhere }
+}
+
+/// The other functions of the same image that have code from a line.
+fn functions_with(session: &Session, view: &View, path: &str, line: u32) -> Vec<FunctionSummary> {
+    let Ok(module) = session.workspace.module(view.id.image as usize) else { return Vec::new() };
+    let has_line = |&function: &usize| {
+        let rows = module.source_lines().map_or(&[][..], |table| table.rows(function));
+        Function::new(module.clone(), function).is_ok_and(|listing| {
+            let mut frames = rows.iter().flat_map(|row| listing.chain(row.chain));
+            frames.any(|frame| frame.line == line && frame.file == path)
+        })
+    };
+    let others = (0..module.names().count()).filter(|&function| function != view.listing.index());
+    let others = others.filter(has_line).take(MOST_ELSEWHERE);
+    others.filter_map(|function| session.summary(&module, function)).collect()
+}
+
+fn ptx_line(view: &View, line: u32) -> String {
+    match view.instructions(Spot::Ptx { line }).len() as u32 {
+        _ if !view.ptx.as_ref().is_some_and(PtxView::is_correlated) => format!("PTX line {line}."),
+        0 => format!("PTX line {line} has no SASS of its own."),
+        count => format!("PTX line {line} became {}.", counted(count, "SASS instruction")),
+    }
+}
+
+fn instruction(view: &View, index: usize, offset: u32) -> String {
+    if index >= view.length {
+        return format!("Offset {offset:#06x} is padding, which never runs.");
+    }
+    let Some(mnemonic) = view.listing.code().get(index).and_then(|word| word.mnemonic()) else {
+        return format!("The word at {offset:#06x} could not be decoded.");
+    };
+    let meaning = glossary::mnemonic(mnemonic).map(|entry| format!(" {}", entry.text));
+    format!("`{mnemonic}` at {offset:#06x}.{}", meaning.unwrap_or_default())
+}
