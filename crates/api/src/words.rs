@@ -1,4 +1,6 @@
-//! Numbers as a reader sees them.
+//! Numbers and names as a reader sees them.
+
+use std::borrow::Cow;
 
 /// `12,345`
 pub fn count(number: impl Into<u64>) -> String {
@@ -48,6 +50,30 @@ pub fn listed(mut items: impl Iterator<Item = String>, most: usize) -> String {
 /// The last component of a recorded path, which may be from Windows.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Spells out what could steer a terminal: control characters but the tab, and the marks that break a
+/// line or change the direction of what follows.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |letter: char| {
+        (letter.is_control() && letter != '\t')
+            || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}')
+            || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    // Without an early exit this loop is vectorised.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    if is_plain || !text.contains(steers) {
+        return text.into();
+    }
+    let mut spelled = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if steers(letter) {
+            spelled.extend(letter.escape_default());
+        } else {
+            spelled.push(letter);
+        }
+    }
+    spelled.into()
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@
 
 mod breakpoint;
 mod compatibility;
+mod csv;
 pub mod diff;
 mod error;
 mod extract;
@@ -17,11 +18,12 @@ mod launch;
 pub mod names;
 pub mod profile;
 mod size;
-mod source;
+pub mod source;
 mod workspace;
 
 pub use breakpoint::LineSearch;
 pub use compatibility::{Fatbins, runs_on};
+pub use csv::csv_row;
 pub use cubinscope_analysis::flow::{Flow, Liveness, RegisterSet, Slot, Transfer};
 pub use cubinscope_analysis::gpu::{Gpu, Version};
 pub use cubinscope_container::{Foreign, ReadAt, Span};

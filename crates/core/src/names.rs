@@ -1,7 +1,13 @@
 //! The names of functions: spelling them, searching them, and knowing them again in another build.
 
 mod demangle;
+mod difference;
+mod group;
 mod near;
+mod parts;
+mod shorten;
 
 pub use demangle::{Demangler, demangle, short_name, template_name};
+pub use group::{Group, Instance, Member, group, labels};
 pub use near::near_matches;
+pub use shorten::{shorten, shorten_apart};

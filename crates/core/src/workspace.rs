@@ -31,7 +31,7 @@ pub struct OtherFile {
     /// The name of the input, or the path inside an archive or folder.
     pub path: String,
     pub what: Foreign,
-    data: Option<Span>,
+    pub(crate) data: Option<Span>,
 }
 
 impl OtherFile {

@@ -1,53 +1,73 @@
-//! Guesses the encoding of a text file. A wrong guess garbles comments, but never moves a line.
+//! Bytes to text. Nothing is guessed: a byte-order mark decides, or else the user does.
 
-// The labels of the WHATWG Encoding Standard.
-const GBK: &str = "gbk";
-const UTF_16BE: &str = "utf-16be";
-const UTF_16LE: &str = "utf-16le";
-const WINDOWS_1252: &str = "windows-1252";
+use std::fmt;
+use std::str::FromStr;
 
-/// Decodes UTF-8, UTF-16, GBK or Latin-1, and drops a byte-order mark.
-pub fn decode_text(bytes: &[u8]) -> String {
-    let (encoding, bytes) = match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => return String::from_utf8_lossy(rest).into_owned(),
-        [0xff, 0xfe, rest @ ..] => (UTF_16LE, rest),
-        [0xfe, 0xff, rest @ ..] => (UTF_16BE, rest),
-        // Source starts with ASCII.
-        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, bytes),
-        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, bytes),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => return text.to_owned(),
-            Err(_) if is_mostly_utf8(bytes) => return String::from_utf8_lossy(bytes).into_owned(),
-            Err(_) if is_gbk(bytes) => (GBK, bytes),
-            Err(_) => (WINDOWS_1252, bytes),
-        },
-    };
-    decode_as(encoding, bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes).into_owned())
-}
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-#[cfg(not(target_family = "wasm"))]
-fn decode_as(label: &str, bytes: &[u8]) -> Option<String> {
-    let encoding = encoding_rs::Encoding::for_label(label.as_bytes())?;
-    Some(encoding.decode_without_bom_handling(bytes).0.into_owned())
-}
+/// How to read a file that has no byte-order mark. The default is UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
 
-/// A browser follows the same standard, which spares the script the tables of every Asian encoding.
-#[cfg(target_family = "wasm")]
-fn decode_as(label: &str, bytes: &[u8]) -> Option<String> {
-    web_sys::TextDecoder::new_with_label(label).ok()?.decode_with_u8_array(bytes).ok()
-}
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`{0}` is not an encoding that source can be read in. Name one such as utf-8, latin1, gbk, shift_jis or utf-16le"
+)]
+pub struct UnknownEncoding(String);
 
-/// UTF-8 with a stray byte, as after a paste from another file.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    invalid * 8 < bytes.iter().filter(|byte| !byte.is_ascii()).count()
-}
+impl Encoding {
+    /// The usual ones, each with the languages that it serves. Any label of the WHATWG Encoding Standard parses.
+    pub const MENU: &[(&str, &str)] = &[
+        ("utf-8", "Unicode"),
+        ("windows-1252", "Western European, Latin-1"),
+        ("windows-1250", "Central European"),
+        ("windows-1251", "Cyrillic"),
+        ("gbk", "Simplified Chinese"),
+        ("big5", "Traditional Chinese"),
+        ("shift_jis", "Japanese, Windows"),
+        ("euc-jp", "Japanese, Unix"),
+        ("euc-kr", "Korean"),
+        ("utf-16le", "Unicode, without a mark"),
+        ("utf-16be", "Unicode, big-endian, without a mark"),
+    ];
 
-/// Common Chinese characters are pairs of high bytes that come in runs, while accented letters stand alone or in twos.
-fn is_gbk(bytes: &[u8]) -> bool {
-    let (mut in_long_runs, mut in_short_runs) = (0, 0);
-    for run in bytes.split(u8::is_ascii) {
-        *(if run.len() >= 4 { &mut in_long_runs } else { &mut in_short_runs }) += run.len();
+    /// The text, and whether it has U+FFFD in place of any bad bytes.
+    pub(super) fn decode(self, bytes: &[u8]) -> (String, bool) {
+        let (text, _, has_bad_bytes) = self.0.decode(bytes);
+        (text.into_owned(), has_bad_bytes)
     }
-    in_long_runs >= in_short_runs
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self(UTF_8)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = UnknownEncoding;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        // The standard has `latin1` and `shift-jis`, and Python `latin-1` and `euc_kr`.
+        let spellings = [name.to_owned(), name.replace('_', "-"), name.replace(['-', '_'], "")];
+        let found = spellings.iter().find_map(|it| encoding_rs::Encoding::for_label(it.as_bytes()));
+        // In an encoding with shift states, a bad byte could swallow the end of a line.
+        match found {
+            Some(found) if found.is_ascii_compatible() || [UTF_16LE, UTF_16BE].contains(&found) => {
+                Ok(Self(found))
+            }
+            _ => Err(UnknownEncoding(name.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0.name().to_ascii_lowercase())
+    }
+}
+
+/// Reads what a tool wrote: UTF-8, or what a byte-order mark says.
+pub fn decode_text(bytes: &[u8]) -> String {
+    Encoding::default().decode(bytes).0
 }

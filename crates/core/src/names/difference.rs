@@ -1,0 +1,99 @@
+//! Finds the template arguments that tell instances apart.
+//!
+//! CUTLASS repeats a tile's shape in dozens of nested arguments. So they are read from left to right,
+//! and one is kept only if it separates instances that all before it left together.
+
+use std::collections::HashMap;
+
+use super::parts::unwrap;
+
+/// An argument up to this long is shown whole, and a longer one is searched within.
+const SHORT_ARGUMENT: usize = 26;
+/// Each level reads the text again, so this keeps the search linear.
+const DEEPEST: usize = 24;
+
+/// An argument that tells some instances apart.
+pub(super) struct Clue {
+    pub text: String,
+    /// False if this instance was told from all others before.
+    pub is_needed: bool,
+}
+
+/// The clues to each of these lists of arguments.
+pub(super) fn clues(arguments: &[&str]) -> Vec<Vec<Clue>> {
+    let mut search = Search {
+        class: vec![0; arguments.len()],
+        classes: 1,
+        clues: arguments.iter().map(|_| Vec::new()).collect(),
+    };
+    search.look_inside(&arguments.iter().copied().enumerate().collect::<Vec<_>>(), 0);
+    search.clues
+}
+
+struct Search {
+    /// Instances that no clue has separated have the same number.
+    class: Vec<usize>,
+    classes: usize,
+    clues: Vec<Vec<Clue>>,
+}
+
+/// Some instances, each with its text at the same place of the name.
+type Column<'a> = [(usize, &'a str)];
+
+impl Search {
+    fn look_at(&mut self, column: &Column, depth: usize) {
+        if depth == DEEPEST || column.iter().all(|(_, text)| text.len() <= SHORT_ARGUMENT) {
+            self.separate(column);
+        } else if !self.mixed_classes(column).is_empty() {
+            self.look_inside(column, depth);
+        }
+    }
+
+    fn look_inside(&mut self, column: &Column, depth: usize) {
+        let unwrapped: Vec<_> = column.iter().map(|&(at, text)| (at, unwrap(text))).collect();
+        let outsides: Vec<_> =
+            unwrapped.iter().map(|(at, (outside, _))| (*at, &**outside)).collect();
+        self.separate(&outsides);
+        // The arguments of different templates have nothing to do with each other.
+        let mut columns = HashMap::<&str, Vec<Vec<(usize, &str)>>>::new();
+        for (at, (outside, items)) in &unwrapped {
+            let columns = columns.entry(outside).or_default();
+            columns.resize_with(columns.len().max(items.len()), Vec::new);
+            for (column, item) in columns.iter_mut().zip(items) {
+                column.push((*at, item));
+            }
+        }
+        for column in columns.values().flatten() {
+            self.look_at(column, depth + 1);
+        }
+    }
+
+    /// The classes whose instances have different texts here, in rising order.
+    fn mixed_classes(&self, column: &Column) -> Vec<usize> {
+        let mut first_texts = HashMap::new();
+        let mut mixed = Vec::new();
+        for &(at, text) in column {
+            if *first_texts.entry(self.class[at]).or_insert(text) != text {
+                mixed.push(self.class[at]);
+            }
+        }
+        mixed.sort_unstable();
+        mixed
+    }
+
+    /// Makes the texts clues, if they separate any instances.
+    fn separate(&mut self, column: &Column) {
+        let mixed = self.mixed_classes(column);
+        if mixed.is_empty() {
+            return;
+        }
+        let mut new_classes = HashMap::new();
+        for &(at, text) in column {
+            let is_needed = mixed.binary_search(&self.class[at]).is_ok();
+            self.clues[at].push(Clue { text: text.trim_end_matches(':').to_owned(), is_needed });
+            let next = self.classes + new_classes.len();
+            self.class[at] = *new_classes.entry((self.class[at], text)).or_insert(next);
+        }
+        self.classes += new_classes.len();
+    }
+}
