@@ -7,6 +7,7 @@ mod cubin;
 mod elf;
 mod error;
 mod info;
+pub mod ir;
 mod lines;
 mod names;
 mod paths;

@@ -36,6 +36,7 @@ struct Loc {
     ptx_line: u32,
     file: u32,
     line: u32,
+    column: u32,
     caller: Option<usize>,
 }
 
@@ -94,6 +95,11 @@ impl Ptx {
 
     /// The path and line that a line was compiled from, then each call that it was inlined into.
     pub fn chain(&self, line: u32) -> impl Iterator<Item = (&str, u32)> {
+        self.positions(line).map(|(path, line, _column)| (path, line))
+    }
+
+    /// The same, with the columns.
+    pub fn positions(&self, line: u32) -> impl Iterator<Item = (&str, u32, u32)> {
         let start = self.function_at(line).map_or(u32::MAX, |function| function.lines.start);
         let latest = self.locs[..self.locs.partition_point(|loc| loc.ptx_line <= line)].last();
         std::iter::successors(latest.filter(|loc| loc.ptx_line >= start), |loc| {
@@ -101,7 +107,7 @@ impl Ptx {
         })
         .take(DEEPEST_INLINING)
         .filter(|loc| loc.line != 0)
-        .filter_map(|loc| Some((self.files.get(&loc.file)?.as_str(), loc.line)))
+        .filter_map(|loc| Some((self.files.get(&loc.file)?.as_str(), loc.line, loc.column)))
     }
 }
 
@@ -192,16 +198,17 @@ impl Outline {
                 .map(|word| word.parse().ok());
             Some([numbers.next()??, numbers.next()??, numbers.next().flatten().unwrap_or(0)])
         };
-        let Some(own @ [file, line, _]) = position(operands) else { return };
+        let Some(own @ [file, line, column]) = position(operands) else { return };
         let caller =
             operands.split_once("inlined_at").and_then(|(_, call)| position(call)).map(|call| {
                 self.latest_loc.get(&call).copied().unwrap_or_else(|| {
-                    self.locs.push(Loc { ptx_line, file: call[0], line: call[1], caller: None });
+                    let [file, line, column] = call;
+                    self.locs.push(Loc { ptx_line, file, line, column, caller: None });
                     self.locs.len() - 1
                 })
             });
         self.latest_loc.insert(own, self.locs.len());
-        self.locs.push(Loc { ptx_line, file, line, caller });
+        self.locs.push(Loc { ptx_line, file, line, column, caller });
     }
 
     /// `.file NUMBER "PATH"[, TIME, SIZE]`, where clang writes the directory as a string of its own.
