@@ -1,10 +1,11 @@
 //! Sentences for people.
 
 use cubinscope_api::TokenKind;
+use cubinscope_api::words::printable;
+use unicode_width::UnicodeWidthStr;
 
+use crate::table::NARROWEST_SCREEN;
 use crate::text::{Style, Text};
-
-const WIDTH: usize = 100;
 
 impl Text {
     /// Wraps sentences after `lead`, and under its end. Code in backticks stays on one line, to be copied.
@@ -16,8 +17,8 @@ impl Text {
             letter == ' ' && !in_code
         });
         for word in words {
-            let width = word.chars().count();
-            if column > lead.len() && column + 1 + width > WIDTH {
+            let width = printable(word).width();
+            if column > lead.len() && column + 1 + width > NARROWEST_SCREEN {
                 self.newline().spaces(lead.len());
                 column = lead.len();
             } else if column > lead.len() {
@@ -25,10 +26,11 @@ impl Text {
                 column += 1;
             }
             for (position, part) in word.split('`').enumerate() {
-                match position % 2 {
-                    0 => self.put(Style::Plain, part),
-                    _ => self.put(Style::Token(TokenKind::Register), format_args!("`{part}`")),
-                };
+                if position % 2 == 0 {
+                    self.put(Style::Plain, part);
+                } else {
+                    self.put(Style::Token(TokenKind::Register), format_args!("`{part}`"));
+                }
             }
             column += width;
         }

@@ -1,58 +1,89 @@
-//! Finds the source files that a binary names.
+//! Finds the source files that a binary names, and says what is wrong with them.
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Result, ensure};
 use cubinscope_api::words::file_name;
-use cubinscope_core::{OtherFile, PathMatch, SourceText, Workspace, match_path};
+use cubinscope_core::Workspace;
+use cubinscope_core::source::{Encoding, Lookup, SourceFile, SourceFiles, SourceText, find_source};
 
 use crate::text::{Style, Text};
 use crate::{files, status};
 
-/// A recorded path can name any file, and a larger one is no source.
-const LARGEST_SOURCE: u64 = 64 << 20;
+/// A message lists no more paths than this.
+const MOST_PATHS: usize = 5;
 
 #[derive(clap::Args, Default)]
 pub struct SourceDirs {
     /// Look for sources under this folder too. It may be repeated.
     #[arg(long = "source-dir", value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     pub folders: Vec<PathBuf>,
+    /// The encoding of sources without a byte-order mark, such as latin1, gbk or shift_jis.
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub encoding: Encoding,
 }
 
 /// Looks under `--source-dir`, then among the open files, then at the recorded path. Threads may share it.
 pub struct Sources<'a> {
-    folders: &'a [PathBuf],
+    options: &'a SourceDirs,
     workspace: &'a Workspace,
-    on_disk: OnceLock<Vec<(String, PathBuf)>>,
-    found: Mutex<HashMap<String, Option<Arc<SourceText>>>>,
+    places: OnceLock<[SourceFiles; 2]>,
+    /// By recorded path.
+    known: Mutex<HashMap<String, Known>>,
+}
+
+enum Known {
+    Missing,
+    /// A warning has said why.
+    Unusable,
+    Text {
+        path: String,
+        text: Arc<SourceText>,
+        is_too_short: bool,
+    },
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(dirs: &'a SourceDirs, workspace: &'a Workspace) -> Result<Self> {
-        for folder in &dirs.folders {
+    pub fn new(options: &'a SourceDirs, workspace: &'a Workspace) -> Result<Self> {
+        for folder in &options.folders {
             ensure!(folder.is_dir(), "--source-dir {} is not a folder.", folder.display());
         }
-        let (on_disk, found) = Default::default();
-        Ok(Self { folders: &dirs.folders, workspace, on_disk, found })
+        Ok(Self { options, workspace, places: OnceLock::new(), known: Mutex::default() })
     }
 
-    /// The text of the file that the binary recorded under this path.
-    pub fn get(&self, recorded: &str) -> Option<Arc<SourceText>> {
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        if !found.contains_key(recorded) {
-            let text = self.read(recorded).map(|bytes| Arc::new(SourceText::decode(&bytes)));
-            found.insert(recorded.to_owned(), text);
+    /// The text of a recorded path, of which the binary names `line`. A text without that line is warned of, once.
+    pub fn reaching(&self, recorded: &str, line: u32) -> Option<Arc<SourceText>> {
+        let mut known = self.lock();
+        if !known.contains_key(recorded) {
+            known.insert(recorded.to_owned(), self.load(recorded));
         }
-        found[recorded].clone()
+        let Some(Known::Text { path, text, is_too_short }) = known.get_mut(recorded) else {
+            return None;
+        };
+        if !*is_too_short && let Some(warning) = text.too_short(path, line) {
+            status::warn(warning);
+            *is_too_short = true;
+        }
+        Some(text.clone())
+    }
+
+    /// The text of a recorded path.
+    pub fn get(&self, recorded: &str) -> Option<Arc<SourceText>> {
+        self.reaching(recorded, 0)
+    }
+
+    /// A line's text, without its indentation.
+    pub fn line(&self, recorded: &str, line: u32) -> Option<String> {
+        Some(self.reaching(recorded, line)?.line(line)?.trim().to_owned())
     }
 
     /// Writes `tour.cu:19`, and the line's text if its file is found.
     pub fn write_line(&self, text: &mut Text, file: &str, line: u32) {
         text.put(Style::Good, format_args!("{}:{line}", file_name(file)));
-        if let Some(source) = self.get(file) {
+        if let Some(source) = self.reaching(file, line) {
             match source.line(line) {
                 Some(code) => text.spaces(2).put(Style::Heading, code.trim()),
                 None => text.trusted(Style::Bad, "  (past the end: this file has changed)"),
@@ -62,59 +93,89 @@ impl<'a> Sources<'a> {
 
     /// Tells the user which files were asked for in vain.
     pub fn note_missing(&self) {
-        const MOST: usize = 5;
-        let found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut missing: Vec<_> =
-            found.iter().filter(|(_, text)| text.is_none()).map(|(path, _)| &**path).collect();
+        let known = self.lock();
+        let missing = known.iter().filter(|(_, known)| matches!(known, Known::Missing));
+        let mut missing: Vec<_> = missing.map(|(path, _)| path.clone()).collect();
         missing.sort_unstable();
         if !missing.is_empty() {
-            let more = missing.len().saturating_sub(MOST);
-            let rest = if more == 0 { String::new() } else { format!("\nand {more} more") };
             status::note(format_args!(
-                "These sources were not found. Name their folder with --source-dir.\n{}{rest}",
-                missing[..missing.len() - more].join("\n")
+                "These sources were not found. Name their folder with --source-dir.\n{}",
+                one_a_line(&missing)
             ));
         }
     }
 
     /// The same file's bytes, as they are stored.
     pub fn read(&self, recorded: &str) -> Option<Vec<u8>> {
-        let on_disk = self.on_disk.get_or_init(|| {
-            let paths = self.folders.iter().flat_map(|folder| {
-                files::walk(&std::path::absolute(folder).unwrap_or_else(|_| folder.clone()))
-            });
-            let mut paths: Vec<_> =
-                paths.map(|(path, _)| (path.to_string_lossy().into_owned(), path)).collect();
-            paths.sort_unstable();
-            paths.dedup();
-            paths
-        });
-        let opened: Vec<&OtherFile> =
-            self.workspace.other_files().iter().filter(|file| file.what.is_text()).collect();
-        (choose(recorded, on_disk, |file| &file.0).and_then(|file| read_file(&file.1)))
-            .or_else(|| choose(recorded, &opened, |file| &file.path)?.read().ok())
-            .or_else(|| read_file(Path::new(recorded)))
+        let file = self.find(recorded).ok()?;
+        file.bytes(self.options.encoding).map_err(status::warn).ok()
     }
-}
 
-fn choose<'a, T>(recorded: &str, files: &'a [T], path: fn(&T) -> &str) -> Option<&'a T> {
-    match match_path(recorded, files.iter().map(path)) {
-        PathMatch::Missing => None,
-        PathMatch::One(index) => Some(&files[index]),
-        PathMatch::Ambiguous(indexes) => {
-            let paths: Vec<_> = indexes.iter().take(5).map(|&index| path(&files[index])).collect();
+    fn load(&self, recorded: &str) -> Known {
+        let file = match self.find(recorded) {
+            Ok(file) => file,
+            Err(known) => return known,
+        };
+        let Ok(text) = file.text(self.options.encoding).map_err(status::warn) else {
+            return Known::Unusable;
+        };
+        if text.has_bad_bytes() {
             status::warn(format_args!(
-                "Several files could be {recorded}. Choose with a narrower --source-dir.\n{}",
-                paths.join("\n")
+                "`{}` is not valid {}, so some characters are lost. Name its encoding with --encoding.",
+                file.path, self.options.encoding
             ));
-            None
+        }
+        Known::Text { path: file.path, text: Arc::new(text), is_too_short: false }
+    }
+
+    fn find(&self, recorded: &str) -> Result<SourceFile, Known> {
+        let places = self
+            .places
+            .get_or_init(|| [files_under(&self.options.folders), SourceFiles::of(self.workspace)]);
+        match find_source(recorded, &places.each_ref(), &|path| file_at(Path::new(path))) {
+            Lookup::Found(file, _) => Ok(file),
+            Lookup::Missing => Err(Known::Missing),
+            Lookup::Ambiguous(paths) => {
+                status::warn(format_args!(
+                    "Several files could be {recorded}. Choose with a narrower --source-dir.\n{}",
+                    one_a_line(&paths)
+                ));
+                Err(Known::Unusable)
+            }
         }
     }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Known>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-/// Only a regular file with a size is read, since reading a pipe or a device may never end.
-fn read_file(path: &Path) -> Option<Vec<u8>> {
-    let metadata = fs::metadata(path).ok()?;
-    (metadata.is_file() && (1..=LARGEST_SOURCE).contains(&metadata.len()))
-        .then(|| fs::read(path).ok())?
+fn one_a_line(paths: &[String]) -> String {
+    if paths.len() <= MOST_PATHS {
+        return paths.join("\n");
+    }
+    format!("{}\nand {} more", paths[..MOST_PATHS].join("\n"), paths.len() - MOST_PATHS)
+}
+
+/// The paths are absolute, so that the names of the folders above count in a match.
+pub fn files_under(folders: &[PathBuf]) -> SourceFiles {
+    let mut found = SourceFiles::default();
+    for folder in folders {
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
+        for (path, size) in files::walk(&folder) {
+            found.add(on_disk(path, size));
+        }
+    }
+    found
+}
+
+/// Only a regular file, since reading a pipe or a device may never end.
+pub fn file_at(path: &Path) -> Option<SourceFile> {
+    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    Some(on_disk(path.to_owned(), metadata.len()))
+}
+
+fn on_disk(path: PathBuf, size: u64) -> SourceFile {
+    let name = path.to_string_lossy().into_owned();
+    SourceFile::new(name, size, move || fs::read(&path).map_err(|error| error.to_string()))
 }

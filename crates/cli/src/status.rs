@@ -1,23 +1,19 @@
 //! Standard error: warnings, errors, and a line of progress on a terminal.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io::Write;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::text::{Style, Text};
 
 /// Quick commands show no progress at all.
 const FIRST_DRAW: Duration = Duration::from_millis(300);
-const NEXT_DRAW: Duration = Duration::from_millis(100);
-const ERASE_LINE: &str = "\r\x1b[K";
 
-struct Progress {
-    due: Option<Instant>,
-    is_shown: bool,
-}
-
-static PROGRESS: Mutex<Progress> = Mutex::new(Progress { due: None, is_shown: false });
+static STARTED: OnceLock<Instant> = OnceLock::new();
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 pub fn error(message: impl Display) {
     say(Style::Bad, "error", message);
@@ -45,26 +41,29 @@ fn say(style: Style, kind: &str, message: impl Display) {
 
 /// Shows how far a long job is. It is cheap enough to call for every step.
 pub fn progress(job: &str, done: u64, total: u64) {
-    let now = Instant::now();
-    let mut progress = lock();
-    if now < *progress.due.get_or_insert(now + FIRST_DRAW) {
+    if STARTED.get_or_init(Instant::now).elapsed() < FIRST_DRAW {
         return;
     }
-    progress.due = Some(now + NEXT_DRAW);
-    if io::stderr().is_terminal() {
-        let percent = (done.saturating_mul(100) / total.max(1)).min(99) as usize;
-        let bar = "#".repeat(percent / 5);
-        let _ = write!(io::stderr(), "{ERASE_LINE}{job} [{bar:<20}] {percent}%");
-        progress.is_shown = true;
+    let mut bar = lock();
+    let bar = bar.get_or_insert_with(|| {
+        let style = ProgressStyle::with_template("{prefix} [{bar:20}] {percent}%");
+        ProgressBar::new(total)
+            .with_style(style.expect("the template is sound").progress_chars("# "))
+    });
+    if bar.prefix() != job {
+        bar.set_length(total);
+        bar.set_prefix(job.to_owned());
     }
+    bar.set_position(done);
 }
 
+/// Takes the bar off the screen, until the next step draws it again.
 pub fn clear_progress() {
-    if std::mem::take(&mut lock().is_shown) {
-        let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+    if let Some(bar) = lock().take() {
+        bar.finish_and_clear();
     }
 }
 
-fn lock() -> MutexGuard<'static, Progress> {
-    PROGRESS.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock() -> MutexGuard<'static, Option<ProgressBar>> {
+    BAR.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use cubinscope_api::TokenKind;
+use cubinscope_api::words::printable;
 use serde::Serialize;
 
 /// What a piece of text is for. The terminal's own palette gives the colours.
@@ -165,26 +166,9 @@ struct Escaping<'a>(&'a mut Text);
 
 impl Write for Escaping<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        // Without an early exit this loop is vectorised.
-        if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
-            self.0.raw(text);
-            return Ok(());
-        }
-        for letter in text.chars() {
-            if steers_terminal(letter) {
-                self.0.bytes.extend(letter.escape_default().map(|ascii| ascii as u8));
-            } else {
-                self.0.raw(letter.encode_utf8(&mut [0; 4]));
-            }
-        }
+        self.0.raw(&printable(text));
         Ok(())
     }
-}
-
-/// Control characters, and the marks that reverse the direction of what follows.
-fn steers_terminal(letter: char) -> bool {
-    (letter.is_control() && letter != '\t')
-        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

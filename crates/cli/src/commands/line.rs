@@ -10,7 +10,7 @@ use crate::files;
 use crate::output::Output;
 use crate::selection::{Filters, Wanted};
 use crate::sources::{SourceDirs, Sources};
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Name, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
@@ -88,13 +88,14 @@ fn write_details(text: &mut Text, answer: &LineAnswer) {
     if answer.status == LineStatus::NoLineInfo {
         text.newline().line_info_recipes();
     } else if !answer.locations.is_empty() {
-        let mut table = Table::new([Left("ARCH"), Right("OFFSET"), Left("FUNCTION")]);
+        let mut table = Table::new([Left("ARCH"), Right("OFFSET"), Name("FUNCTION")]).grouped();
         for location in &answer.locations {
             let suffix = if location.inlined { "  (inlined)" } else { "" };
             table.row([
                 Cell::new(&location.arch),
                 Cell::new(format_args!("{:04x}", location.offset)),
-                Cell::new(format_args!("{}{suffix}", short_name(&location.function))),
+                Cell::function(&location.function, &short_name(&location.function), "")
+                    .with_suffix(suffix),
             ]);
         }
         table.write(text.newline());

@@ -1,7 +1,7 @@
 //! A profile as CSV.
 
 use anyhow::Result;
-use cubinscope_core::csv_cell;
+use cubinscope_core::csv_row;
 use cubinscope_core::profile::{Counter, Counts, Heat, Launch, Measurement, Value};
 
 use super::Job;
@@ -25,8 +25,7 @@ pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> 
         let launch = measurement.launch();
         let (start, mut text) = ([launch.index.to_string(), launch.demangled()], output.text());
         for row in rows(job, measurement) {
-            let cells: Vec<_> = start.iter().chain(&row).map(|cell| csv_cell(cell)).collect();
-            text.raw(&cells.join(",")).newline();
+            text.raw(&csv_row(start.iter().chain(&row)));
         }
         output.print(&text)
     })
@@ -50,8 +49,7 @@ fn metrics(job: &Job, measurement: &Measurement) -> Rows {
 fn lines(job: &Job, measurement: &Measurement) -> Rows {
     let lines = measurement.lines(job.attribution).into_iter().map(|line| {
         let place = line.location.as_ref().map(|location| (location.file.as_str(), location.line));
-        let source = place
-            .and_then(|(file, line)| Some(job.sources.get(file)?.line(line)?.trim().to_owned()));
+        let source = place.and_then(|(file, line)| job.sources.line(file, line));
         [location(place), counts(measurement, &line.counts), vec![or_blank(source)]].concat()
     });
     lines.collect()

@@ -11,7 +11,7 @@ use cubinscope_core::short_name;
 use super::Job;
 use crate::output::Output;
 use crate::status;
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Name, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
@@ -66,7 +66,7 @@ fn launch_table(job: &Job, groups: &[Vec<&Launch>]) -> Table<7> {
         Right("SHARE"),
         Right("GRID"),
         Right("BLOCK"),
-        Left("KERNEL"),
+        Name("KERNEL"),
     ]);
     let files = 0..job.workspace.profile_names().len();
     let totals: Vec<_> = files.map(|file| job.workspace.total_duration_ns(file)).collect();
@@ -79,9 +79,12 @@ fn launch_table(job: &Job, groups: &[Vec<&Launch>]) -> Table<7> {
             duration.zip(totals[first.file]).map(|(part, whole)| words::share(part, whole)),
             shared_sizes(group, |launch| launch.grid),
             shared_sizes(group, |launch| launch.block),
-            Some(first.short_name()),
+            None,
         ];
-        table.row(cells.map(|cell| Cell::new(cell.unwrap_or_default())));
+        let mut cells = cells.map(|cell| Cell::new(cell.unwrap_or_default()));
+        let [.., name] = &mut cells;
+        *name = Cell::function(&first.name, &first.short_name(), "");
+        table.row(cells);
     }
     table
 }
@@ -207,10 +210,9 @@ impl Ranking<'_> {
     fn add_line(&mut self, line: &Line) {
         let (place, code) = match &line.location {
             Some(location) => {
-                let source = self.job.sources.get(&location.file);
-                let code = source.as_ref().and_then(|source| source.line(location.line));
+                let code = self.job.sources.line(&location.file, location.line);
                 let place = format!("{}:{}", file_name(&location.file), location.line);
-                (Cell::styled(Style::Good, place), code.unwrap_or_default().trim().to_owned())
+                (Cell::styled(Style::Good, place), code.unwrap_or_default())
             }
             None => (Cell::styled(Style::Dim, "no line"), String::new()),
         };
