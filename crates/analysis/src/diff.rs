@@ -13,6 +13,6 @@ mod values;
 
 pub use body::{Body, Digest, Field, FieldCursor, Fields, Piece};
 pub use compare::{Alignment, Row, Strictness, compare};
-pub use lines::{LinePair, Place, pair_lines};
+pub use lines::{LinePair, SourceLine, pair_lines};
 pub use names::stable_name;
-pub use sass::{Relocation, Surroundings, unpadded_length};
+pub use sass::{Context, Relocation};

@@ -12,6 +12,7 @@ mod graph;
 mod liveness;
 mod loops;
 mod needs;
+mod path_walk;
 mod program;
 mod reconverge;
 mod registers;
@@ -19,7 +20,6 @@ mod spills;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod walk;
 
 use cubinscope_sass::{Code, Encoding};
 
@@ -91,7 +91,7 @@ impl Flow {
     }
 
     /// The rows that make every answer here unsure: unknown words, and jumps to unknown places.
-    pub fn doubts(&self) -> impl Iterator<Item = usize> {
+    pub fn unsure_rows(&self) -> impl Iterator<Item = usize> {
         let blocks = self.graph.blocks().iter().filter(|block| !block.is_padding);
         blocks.flat_map(|block| block.rows.clone()).filter(|&row| {
             let step = &self.program.steps[row];

@@ -1,7 +1,7 @@
 //! A code section, seen as a list of instructions.
 
 use crate::table::{Form, TEXT, Tables};
-use crate::{Encoding, Instruction};
+use crate::{Encoding, Instruction, Mnemonic};
 
 /// The bytes of one code section. Nothing is decoded until it is asked for.
 #[derive(Clone, Copy)]
@@ -50,7 +50,19 @@ impl<'a> Code<'a> {
             .then_some(index)
     }
 
-    pub(crate) fn sm(&self) -> u32 {
+    /// The number of instructions without the `NOP`s at the end, and the endless branch before them.
+    pub fn unpadded_len(&self) -> usize {
+        let is_code = |&row: &usize| self.get(row).is_some_and(|found| !found.is(Mnemonic::NOP));
+        let Some(last) = (0..self.len()).rfind(is_code) else { return 0 };
+        let spins = self.get(last).is_some_and(|branch| {
+            let target = branch.target().and_then(|target| self.index_at(target.try_into().ok()?));
+            branch.is(Mnemonic::BRA) && branch.guard().is_none() && target == Some(last)
+        });
+        if spins { last } else { last + 1 }
+    }
+
+    /// The architecture's number.
+    pub fn sm(&self) -> u32 {
         self.sm
     }
 

@@ -1,7 +1,5 @@
 //! The scheduling bits that the compiler gives every instruction.
 
-use crate::encoding::CONTROL_START;
-
 /// When an instruction may issue, and what later ones must wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Control {
@@ -19,23 +17,56 @@ pub struct Control {
     pub reuse: u8,
 }
 
+/// Where each field starts among the scheduling bits, and how many bits it has.
+const STALL: (u32, u32) = (0, 4);
+const NO_YIELD: (u32, u32) = (4, 1);
+const WRITE_BARRIER: (u32, u32) = (5, 3);
+const READ_BARRIER: (u32, u32) = (8, 3);
+const WAIT_MASK: (u32, u32) = (11, 6);
+const REUSE: (u32, u32) = (17, 4);
+const NO_BARRIER: u8 = 7;
+
+const fn mask((start, width): (u32, u32)) -> u128 {
+    ((1 << width) - 1) << (Control::START + start)
+}
+
 impl Control {
+    /// The first scheduling bit of a word.
+    pub const START: u32 = 105;
+    /// How many scoreboards a warp has.
+    pub const SCOREBOARDS: u8 = 6;
     /// The stall count, barriers and wait mask in a word. They never show in the text.
-    pub const UNPRINTED: u128 = 0b1111 << CONTROL_START | 0xfff << (CONTROL_START + 5);
+    pub const UNPRINTED: u128 =
+        mask(STALL) | mask(WRITE_BARRIER) | mask(READ_BARRIER) | mask(WAIT_MASK);
 
     /// The scheduling bits of a word, which mean something only if the word is known.
     #[inline]
     pub fn of(word: u128) -> Self {
-        let bits = (word >> CONTROL_START) as u32;
-        let field = |start: u32, width: u32| (bits >> start & ((1 << width) - 1)) as u8;
-        let barrier = |start| Some(field(start, 3)).filter(|&number| number != 7);
+        let bits = (word >> Self::START) as u32;
+        let field = |(start, width): (u32, u32)| (bits >> start & ((1 << width) - 1)) as u8;
+        let barrier = |place| Some(field(place)).filter(|&number| number != NO_BARRIER);
         Self {
-            stall: field(0, 4),
-            yields: field(4, 1) == 0,
-            write_barrier: barrier(5),
-            read_barrier: barrier(8),
-            wait_mask: field(11, 6),
-            reuse: field(17, 4),
+            stall: field(STALL),
+            yields: field(NO_YIELD) == 0,
+            write_barrier: barrier(WRITE_BARRIER),
+            read_barrier: barrier(READ_BARRIER),
+            wait_mask: field(WAIT_MASK),
+            reuse: field(REUSE),
         }
+    }
+}
+
+/// `0-2--- 1 3 y  4`: the scoreboards that it waits for, those that it holds until its operands are
+/// read and until its result is written, whether it yields, and the stall count.
+impl std::fmt::Display for Control {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let digit = |number: Option<u8>| number.map_or('-', |number| char::from(b'0' + number));
+        for scoreboard in 0..Self::SCOREBOARDS {
+            let waits = self.wait_mask >> scoreboard & 1 != 0;
+            write!(formatter, "{}", digit(waits.then_some(scoreboard)))?;
+        }
+        let (read, write) = (digit(self.read_barrier), digit(self.write_barrier));
+        let yields = if self.yields { 'y' } else { '-' };
+        write!(formatter, " {read} {write} {yields} {:2}", self.stall)
     }
 }

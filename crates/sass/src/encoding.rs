@@ -1,9 +1,15 @@
 //! How instruction words lie in a code section.
 
-/// The first control bit of a word.
-pub(crate) const CONTROL_START: u32 = 105;
+use crate::Control;
+
 const CONTROL_WIDTH: usize = 21;
 const CONTROL_MASK: u64 = (1 << CONTROL_WIDTH) - 1;
+/// From sm_70 on, the opcode is the lowest bits of a word and one far above them.
+const WIDE_OPCODE_WIDTH: u32 = 12;
+const WIDE_OPCODE_MASK: usize = (1 << WIDE_OPCODE_WIDTH) - 1;
+const WIDE_OPCODE_TOP: u32 = 91;
+/// Before, it is the top bits of a word of 64.
+const NARROW_OPCODE_START: u32 = 51;
 
 /// The layout of instructions in memory.
 ///
@@ -40,8 +46,11 @@ impl Encoding {
     #[inline]
     pub fn key(self, word: u128) -> usize {
         match self {
-            Self::Wide => (word as usize & 0xfff) | ((word >> 91) as usize & 1) << 12,
-            Self::Raw | Self::Bundled => (word as u64 >> 51) as usize,
+            Self::Wide => {
+                (word as usize & WIDE_OPCODE_MASK)
+                    | ((word >> WIDE_OPCODE_TOP) as usize & 1) << WIDE_OPCODE_WIDTH
+            }
+            Self::Raw | Self::Bundled => (word as u64 >> NARROW_OPCODE_START) as usize,
         }
     }
 
@@ -49,8 +58,10 @@ impl Encoding {
     pub fn word_of_key(self, key: usize) -> u128 {
         let key = key as u128;
         match self {
-            Self::Wide => (key & 0xfff) | (key >> 12) << 91,
-            Self::Raw | Self::Bundled => key << 51,
+            Self::Wide => {
+                (key & WIDE_OPCODE_MASK as u128) | (key >> WIDE_OPCODE_WIDTH) << WIDE_OPCODE_TOP
+            }
+            Self::Raw | Self::Bundled => key << NARROW_OPCODE_START,
         }
     }
 
@@ -84,7 +95,7 @@ impl Encoding {
             Self::Bundled => {
                 let (bundle, slot) = ((index / 3).checked_mul(4)?, index % 3);
                 let control = half(bundle)? >> (slot * CONTROL_WIDTH) & CONTROL_MASK;
-                Some(u128::from(half(bundle + 1 + slot)?) | u128::from(control) << CONTROL_START)
+                Some(u128::from(half(bundle + 1 + slot)?) | u128::from(control) << Control::START)
             }
         }
     }
@@ -103,7 +114,7 @@ fn bundle(words: &[u128]) -> [u64; 4] {
     let mut bundle = [0; 4];
     for slot in 0..3 {
         let word = words[slot.min(words.len() - 1)];
-        bundle[0] |= ((word >> CONTROL_START) as u64 & CONTROL_MASK) << (slot * CONTROL_WIDTH);
+        bundle[0] |= ((word >> Control::START) as u64 & CONTROL_MASK) << (slot * CONTROL_WIDTH);
         bundle[slot + 1] = word as u64;
     }
     bundle

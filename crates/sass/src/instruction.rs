@@ -4,11 +4,13 @@ use std::fmt::Write;
 
 use arrayvec::ArrayString;
 
-use crate::table::{Form, Place, ROLES, Selection, Site, Template};
+use crate::table::{Form, Place, Selection, Site, Template};
 use crate::{
-    Access, Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role,
-    TokenKind,
+    Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role, TokenKind,
 };
+
+/// `0x` and 32 digits.
+const RAW_TEXT_LENGTH: usize = 34;
 
 /// An instruction word and what the tables make of it.
 #[derive(Clone, Copy)]
@@ -83,13 +85,12 @@ impl Instruction {
     /// Whether this is the instruction's mnemonic.
     #[inline]
     pub fn is(&self, mnemonic: Mnemonic) -> bool {
-        let found = self.selection.as_ref().and_then(|it| it.opcode().find_map(Template::mnemonic));
-        found == Some(mnemonic)
+        self.mnemonic() == Some(mnemonic)
     }
 
     /// Whether the opcode has this modifier.
     pub fn has(&self, modifier: Modifier) -> bool {
-        self.opcode().is_some_and(|opcode| opcode.modifiers.has(modifier))
+        self.modifiers().has(modifier)
     }
 
     /// Whether the guard is `@!PT`. The compiler puts such instructions in only to pass time.
@@ -97,14 +98,16 @@ impl Instruction {
         self.guard().is_some_and(|guard| guard.negated && guard.register.number.is_none())
     }
 
-    /// The opcode without modifiers, such as `FFMA`.
-    pub fn mnemonic(&self) -> Option<&'static str> {
-        self.selection.as_ref()?.mnemonic()
+    /// The opcode without modifiers. `None` for an unknown word.
+    #[inline]
+    pub fn mnemonic(&self) -> Option<Mnemonic> {
+        self.selection.as_ref()?.opcode().find_map(Template::mnemonic)
     }
 
-    /// The opcode's modifiers in order, without their dots: `E` and `128` for `LDG.E.128`.
-    pub fn modifiers(&self) -> impl Iterator<Item = &'static str> {
-        self.opcode_words().skip(1).map(|modifier| modifier.trim_start_matches('.'))
+    /// The opcode's modifiers in order. An unknown word has none.
+    #[inline]
+    pub fn modifiers(&self) -> Modifiers {
+        self.opcode().map_or_else(Modifiers::default, |opcode| opcode.modifiers)
     }
 
     /// `None` if the instruction always runs, or is unknown.
@@ -128,18 +131,6 @@ impl Instruction {
         self.operands().skip_while(|operand| operand.role() == Some(Role::Destination))
     }
 
-    /// The registers that the word reads and writes, its guard and implicit pairs included. `None` if they are unknown.
-    ///
-    /// This leaves out what a callee touches, and the predicates that `P2R` and `R2P` move.
-    #[inline]
-    pub fn accesses(&self) -> Option<impl Iterator<Item = Access> + use<>> {
-        self.selection?;
-        let form = ROLES.tables(self.sm)?.form(self.encoding.key(self.word))?;
-        let guard = self.guard().map(|guard| guard.register).filter(|guard| guard.number.is_some());
-        let guard = guard.map(|first| Access { first, count: 1, reads: true, writes: false });
-        Some(guard.into_iter().chain(form.select(self.word)?.accesses(self.site())))
-    }
-
     /// The code address that this instruction names, in bytes from the start of the section.
     pub fn target(&self) -> Option<i64> {
         self.selection.as_ref()?.target(self.site())
@@ -160,7 +151,7 @@ impl Instruction {
         }
     }
 
-    fn raw_text(&self) -> ArrayString<34> {
+    fn raw_text(&self) -> ArrayString<RAW_TEXT_LENGTH> {
         let mut text = ArrayString::new();
         // The buffer holds the longest text.
         let _ = match self.encoding {
@@ -170,7 +161,7 @@ impl Instruction {
         text
     }
 
-    fn site(&self) -> Site {
+    pub(crate) fn site(&self) -> Site {
         Site::new(self.sm, self.word, self.offset)
     }
 
@@ -182,7 +173,8 @@ impl Instruction {
             .map(move |(template, position)| Operand::new(template, site, position))
     }
 
-    fn opcode_words(&self) -> impl Iterator<Item = &'static str> {
+    /// The text of the opcode in pieces, to be shown or hashed: `LDG`, `.E` and `.128`.
+    pub fn opcode_words(&self) -> impl Iterator<Item = &'static str> {
         self.parts(Place::Opcode).flat_map(Operand::words)
     }
 }

@@ -9,7 +9,6 @@ mod control;
 mod encoding;
 pub mod glossary;
 mod instruction;
-mod memo;
 mod memory;
 mod mnemonic;
 mod modifier;
@@ -19,6 +18,7 @@ mod operand;
 pub mod table;
 mod token;
 mod value;
+mod word_cache;
 
 pub use access::Access;
 pub use class::Class;
@@ -26,7 +26,6 @@ pub use code::Code;
 pub use control::Control;
 pub use encoding::Encoding;
 pub use instruction::{Guard, Instruction};
-pub use memo::Memo;
 pub use memory::{MemoryAccess, MemoryOperation, Space};
 pub use mnemonic::Mnemonic;
 pub use modifier::{Modifier, Modifiers};
@@ -37,3 +36,4 @@ pub use operand::{
 };
 pub use token::{Register, RegisterFile, TokenKind};
 pub use value::Value;
+pub use word_cache::WordCache;

@@ -32,7 +32,7 @@ modifiers! {
     // Comparisons, and how their outcomes combine.
     F T EQ NE LT LE GT GE EQU NEU LTU LEU GTU GEU NAN NUM AND OR XOR EX BF
     // Integer arithmetic and bit operations.
-    X HI LO WIDE MOV IADD SHL SX32 L R W LUT PAND PASS_B NZ Z SH BREV PO MRG PSL CHI CLO CBCC F4E
+    X HI LO WIDE MOV IADD SHL SX32 L R W LUT PAND PASS_B NZ Z SH BREV PO RS MRG PSL CHI CLO CBCC F4E
     B4E RC8 RC16 ECL ECR Dot2="2A" Dot4="4A"
     // Special functions.
     RCP RSQ SQRT EX2 LG2 SIN COS SINCOS TANH RCP64H RSQ64H

@@ -31,12 +31,12 @@ impl Instruction {
                 _ => None,
             },
             IMAD | UIMAD if has_only(&[Modifier::MOV, Modifier::U32]) => match sources()[..] {
-                [a, b, c] if is_zero(a) || is_zero(b) => copy_of(c),
-                [a, b, c] if b.integer() == Some(1) && is_zero(c) => copy_of(a),
+                [a, b, c] if a.is_zero() || b.is_zero() => copy_of(c),
+                [a, b, c] if b.integer() == Some(1) && c.is_zero() => copy_of(a),
                 _ => None,
             },
             HFMA2 if has_only(&[Modifier::MMA]) => match sources()[..] {
-                [a, b, high, low] if is_zero(a) && a.is_negated() && is_zero(b) => {
+                [a, b, high, low] if a.is_zero() && a.is_negated() && b.is_zero() => {
                     let (Immediate::Half(high), Immediate::Half(low)) =
                         (high.immediate()?, low.immediate()?)
                     else {
@@ -51,16 +51,11 @@ impl Instruction {
     }
 }
 
-fn is_zero(operand: Operand) -> bool {
-    operand.register().is_some_and(|register| register.number.is_none())
-        || operand.integer() == Some(0)
-}
-
 fn copy_of(source: Operand) -> Option<Moved> {
     if source.is_negated() || source.is_inverted() {
         return None;
     }
-    if is_zero(source) {
+    if source.is_zero() {
         return Some(Moved::Bits(0));
     }
     Some(match source.immediate() {

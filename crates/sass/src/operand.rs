@@ -13,6 +13,8 @@ pub use role::Role;
 use crate::table::{Piece, Site, Template};
 use crate::{Modifier, Register, TokenKind, Value};
 
+const REUSE: &str = ".reuse";
+
 /// An operand as the text shows it, with its signs and suffixes.
 #[derive(Clone, Copy)]
 pub struct Operand {
@@ -32,19 +34,13 @@ pub enum OperandKind {
     Float(f64),
     /// A code address, in bytes from the start of the section.
     Target(i64),
-    /// `c[0x0][0x210]`. A register may add to the offset: see [`Operand::registers`].
-    Constant {
-        /// The constant bank.
-        bank: u8,
-        /// Bytes into the bank.
-        offset: i64,
-    },
-    /// `[R2+0x10]`, `desc[UR4][R2.64]`, `cx[UR4][0x10]`
-    Address {
-        /// The bytes added to the registers.
-        offset: i64,
-    },
-    /// `SR_TID.X`, `B0`, `2D`: see [`Operand::words`].
+    /// `c[0x0][0x210]`
+    Constant(Constant),
+    /// `[R2+0x10]` or `desc[UR4][R2.64]`: see [`Operand::address`].
+    Address,
+    /// Anything else in brackets: `cx[UR4][0x10]`, `tmem[UR4]`, `gdesc[UR4]`.
+    Indirect,
+    /// `SR_TID.X`, `B0`, `2D`: see [`Operand::name`].
     Name,
 }
 
@@ -76,18 +72,11 @@ impl Operand {
 
     /// What the operand stands for.
     pub fn kind(self) -> OperandKind {
-        let mut integers = self.values().filter_map(|value| match value {
-            Value::Integer(integer) => Some(integer as i64),
-            _ => None,
-        });
         if self.has_punctuation('[') {
-            let first = integers.next().unwrap_or(0);
-            return match self.words().next() {
-                Some("c") => OperandKind::Constant {
-                    bank: first as u8,
-                    offset: integers.next().unwrap_or(0),
-                },
-                _ => OperandKind::Address { offset: first },
+            return match self.constant() {
+                Some(constant) => OperandKind::Constant(constant),
+                None if self.is_address() => OperandKind::Address,
+                None => OperandKind::Indirect,
             };
         }
         match self.values().next() {
@@ -104,6 +93,16 @@ impl Operand {
         match self.kind() {
             OperandKind::Register(register) => Some(register),
             _ => None,
+        }
+    }
+
+    /// `RZ`, `URZ` or the integer 0.
+    pub fn is_zero(self) -> bool {
+        match self.kind() {
+            OperandKind::Register(Register { file, number }) => {
+                number.is_none() && !file.holds_predicates()
+            }
+            kind => kind == OperandKind::Integer(0),
         }
     }
 
@@ -167,9 +166,12 @@ impl Operand {
         self.template.pieces().iter().filter_map(move |piece| piece.value(self.site))
     }
 
-    /// The names and suffixes in the operand, left to right: `desc` and `.64` for `desc[UR4][R2.64]`.
+    /// The names and suffixes in the operand, to be shown or hashed: `desc` and `.64` for `desc[UR4][R2.64]`.
+    ///
+    /// `.reuse` is left out, since it is scheduling.
     pub fn words(self) -> impl Iterator<Item = &'static str> {
-        self.texts().filter(|(kind, _)| *kind != TokenKind::Punctuation).map(|(_, text)| text)
+        let words = self.texts().filter(|(kind, _)| *kind != TokenKind::Punctuation);
+        words.map(|(_, text)| text).filter(|text| *text != REUSE)
     }
 
     fn has_punctuation(self, mark: char) -> bool {
@@ -181,5 +183,20 @@ impl Operand {
             Piece::Text(kind, text) => Some((*kind, &**text)),
             Piece::Field(_) | Piece::Fixed(_) => None,
         })
+    }
+}
+
+/// The text, without `.reuse`.
+impl std::fmt::Display for Operand {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut text = String::new();
+        for piece in self.template.pieces() {
+            match (piece, piece.value(self.site)) {
+                (_, Some(value)) => value.spell(&mut |_, spelling| text.push_str(spelling)),
+                (Piece::Text(_, word), _) if &**word != REUSE => text.push_str(word),
+                _ => {}
+            }
+        }
+        formatter.pad(&text)
     }
 }

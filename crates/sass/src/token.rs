@@ -64,6 +64,11 @@ impl RegisterFile {
         }
     }
 
+    /// Whether its registers hold one bit each.
+    pub fn holds_predicates(self) -> bool {
+        matches!(self, Self::Predicate | Self::UniformPredicate)
+    }
+
     /// The file whose registers are written with these letters.
     pub fn from_prefix(prefix: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|file| file.prefix() == prefix)
@@ -75,6 +80,9 @@ impl RegisterFile {
 }
 
 impl Register {
+    /// `R1`, by the calling convention.
+    pub const STACK_POINTER: Self = Self { file: RegisterFile::General, number: Some(1) };
+
     /// Reads a name such as `R4` or `UPT`.
     pub fn parse(name: &str) -> Option<Self> {
         RegisterFile::ALL.into_iter().find_map(|file| {

@@ -171,7 +171,9 @@ fn write_float(float: f64, out: &mut Spelling) {
     if exponent >= 0 && digits.peek().is_some() {
         out.push('.');
     }
-    digits.for_each(|digit| out.push(digit));
+    for digit in digits {
+        out.push(digit);
+    }
 }
 
 #[cfg(test)]

@@ -70,7 +70,14 @@ fn every_form_touches_the_registers_that_nvdisasm_marks() {
                 .flat_map(|access| access.registers())
                 .collect()
         };
-        assert_eq!((set(reads), set(writes)), (ours(false), ours(true)), "sm_{sm} {word:#x}");
+        let (instruction, mut writes) = (decode(sm, word), set(writes));
+        if matches!(instruction.mnemonic(), Some(Mnemonic::LD | Mnemonic::LDG | Mnemonic::LDGSTS)) {
+            // nvdisasm marks the predicate that turns a load off as written too.
+            let results: Vec<_> =
+                instruction.destinations().filter_map(Operand::register).collect();
+            writes.retain(|it| !it.file.holds_predicates() || results.contains(it));
+        }
+        assert_eq!((set(reads), writes), (ours(false), ours(true)), "sm_{sm} {word:#x}");
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use cubinscope_sass::Encoding;
 use cubinscope_sass::table::Header;
+use cubinscope_sass::{Control, Encoding};
 
 use crate::learn::Learner;
 use crate::oracle::Oracle;
@@ -98,7 +98,7 @@ fn conclude(learner: Learner, is_settled: bool) -> Option<Learned> {
 pub fn varied(encoding: Encoding, code: &[u128]) -> Vec<u128> {
     // Where the guard, the registers and the immediates usually lie.
     let operands: u128 = if encoding == Encoding::Wide {
-        0xff_ffff_ffff_ffff_f000 | 0x1f << 105 | 0xf << 122
+        0xff_ffff_ffff_ffff_f000 | 0x1f << Control::START | 0xf << 122
     } else {
         (1 << 39) - 1
     };

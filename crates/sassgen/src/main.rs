@@ -91,7 +91,9 @@ fn main() -> Result<()> {
 
 fn deliver(forms: Vec<Learned>, sm: u32, folder: &Path, print_only: bool) -> Result<()> {
     if print_only {
-        forms.iter().for_each(|form| println!("form {}\n{}", form.header, form.text));
+        for form in forms.iter() {
+            println!("form {}\n{}", form.header, form.text);
+        }
         return Ok(());
     }
     // Read afresh: another architecture may have been saved meanwhile.

@@ -166,8 +166,12 @@ fn read_listing(listing: &str) -> FxHashMap<usize, Marks> {
         for ((cell, &file), &start) in cells.zip(&files).zip(&starts) {
             for (number, mark) in (0..=u8::MAX).zip(cell.bytes().skip(start)) {
                 let register = Register { file, number: Some(number) };
-                marks.reads.extend(b"vx".contains(&mark).then_some(register));
-                marks.writes.extend(b"^x".contains(&mark).then_some(register));
+                if b"vx".contains(&mark) {
+                    marks.reads.insert(register);
+                }
+                if b"^x".contains(&mark) {
+                    marks.writes.insert(register);
+                }
             }
         }
         rows.insert(offset, marks);

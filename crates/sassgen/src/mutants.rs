@@ -32,7 +32,9 @@ pub fn measure(
     ensure!(!code.is_empty(), "there is no code to mutate");
     let encoding = oracle.encoding;
     let mut by_key = BTreeMap::<_, Vec<_>>::new();
-    code.iter().for_each(|&word| by_key.entry(encoding.key(word)).or_default().push(word));
+    for &word in code.iter() {
+        by_key.entry(encoding.key(word)).or_default().push(word);
+    }
     let by_key: Vec<_> = by_key.into_values().collect();
 
     let mut rng = Rng::with_seed(seed);

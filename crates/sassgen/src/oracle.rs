@@ -135,7 +135,9 @@ impl Oracle {
         if let [word] = words[..] {
             let is_ambiguous = errors.contains(AMBIGUOUS);
             self.answers.insert(word, if is_ambiguous { Answer::Fatal } else { Answer::Refused });
-            self.fatal_keys.extend(is_ambiguous.then(|| self.encoding.key(word)));
+            if is_ambiguous {
+                self.fatal_keys.insert(self.encoding.key(word));
+            }
             return Ok(());
         }
         let second_half = words.split_off(words.len() / 2);

@@ -112,7 +112,9 @@ impl Store {
         let mut by_key = vec![None; Encoding::KEYS];
         for learned in self.forms(sm) {
             let form = Rc::new(learned.text.compile()?);
-            learned.header.keys().for_each(|key| by_key[key] = Some(form.clone()));
+            for key in learned.header.keys() {
+                by_key[key] = Some(form.clone());
+            }
         }
         Ok(by_key)
     }

@@ -156,7 +156,9 @@ fn prefixes(shapes: &[Shapes]) -> Vec<Header> {
                 header = Header { key: header.key & !bit, mask: header.mask & !bit };
             }
         }
-        header.keys().for_each(|key| taken[key] = true);
+        for key in header.keys() {
+            taken[key] = true;
+        }
         headers.push(header);
     }
     headers

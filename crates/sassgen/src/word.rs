@@ -5,7 +5,7 @@ use cubinscope_sass::{Control, Encoding};
 use fastrand::Rng;
 
 /// A stall of 2 and no barriers is legal with every instruction, yield bit and reuse flag.
-const NEUTRAL_SCHEDULING: u128 = 2 << 105 | 0b111_111 << 110;
+const NEUTRAL_SCHEDULING: u128 = 2 << Control::START | 0b111_111 << 110;
 /// The flags that keep source operands in the reuse cache.
 pub const REUSE: u128 = 0b1111 << 122;
 const YIELD_AND_REUSE: u128 = 1 << 109 | REUSE;

@@ -80,7 +80,11 @@ fn line_of(sheet: &PaneRows, index: usize) -> Option<(u32, u32)> {
 }
 
 fn mnemonic(view: &View, index: usize) -> &'static str {
-    view.listing.code().get(index).and_then(|found| found.mnemonic()).unwrap_or("unknown")
+    view.listing
+        .code()
+        .get(index)
+        .and_then(|found| found.mnemonic())
+        .map_or("unknown", |found| found.name())
 }
 
 /// A source line's text, or without one the name of its file.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use cubinscope_api::words::{count, counted};
 use cubinscope_protocol::{Answers, Cell, CountMix, MixPart, Pane, PaneId, Refusal, Work};
-use cubinscope_sass::glossary::{self, Class};
+use cubinscope_sass::{Class, Instruction, Mnemonic};
 
 use crate::annotations::Gutter;
 use crate::explain::work;
@@ -58,18 +58,16 @@ impl Answers<CountMix> for Session {
 impl View {
     fn mix(&self, rows: impl IntoIterator<Item = usize>) -> Vec<MixPart> {
         /// By row. Decoding is the costly part, and one line can be most of a function.
-        struct Mnemonics(Vec<Option<&'static str>>);
-        let mnemonics = self
-            .memo
-            .get(|| Mnemonics(self.listing.code().iter().map(|word| word.mnemonic()).collect()));
+        struct Mnemonics(Vec<Option<(Class, Mnemonic)>>);
+        let kind = |word: Instruction| word.class().zip(word.mnemonic());
+        let mnemonics = self.memo.get(|| Mnemonics(self.listing.code().iter().map(kind).collect()));
         let mut counts = BTreeMap::<_, u32>::new();
         for row in rows {
             *counts.entry(mnemonics.0[row]).or_default() += 1;
         }
         let mut parts = BTreeMap::new();
-        for (mnemonic, count) in counts {
-            let class = mnemonic
-                .map(|name| glossary::mnemonic(name).map_or(Class::Other, |entry| entry.class));
+        for (kind, count) in counts {
+            let (class, mnemonic) = kind.unzip();
             let part = parts.entry(class).or_insert_with(|| {
                 let unknown =
                     || Work { class: "unknown".to_owned(), title: "Not decoded".to_owned() };
@@ -81,10 +79,12 @@ impl View {
                 }
             });
             part.count += count;
-            part.mnemonics.extend(mnemonic.map(|name| (name.to_owned(), count)));
+            part.mnemonics.extend(mnemonic.map(|name| (name.to_string(), count)));
         }
         let mut parts: Vec<_> = parts.into_values().collect();
-        parts.iter_mut().for_each(|part| part.mnemonics.sort_by_key(|entry| Reverse(entry.1)));
+        for part in &mut parts {
+            part.mnemonics.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        }
         parts.sort_by_key(|part| Reverse(part.count));
         parts
     }

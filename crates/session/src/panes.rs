@@ -6,7 +6,6 @@ use std::rc::Rc;
 use cubinscope_api::TokenKind;
 use cubinscope_protocol::{Pane, PaneId, Place, Style};
 
-use crate::explain::formula;
 use crate::sources::Source;
 use crate::{Session, Spot, View};
 use cubinscope_core::Error;
@@ -184,7 +183,8 @@ impl PaneRows {
                 _ => emit(style(kind), text),
             }
         });
-        let notes = [formula(&instruction), listing.note(index, &instruction)];
+        let notes =
+            [cubinscope_sass::glossary::formula(&instruction), listing.note(index, &instruction)];
         let notes: Vec<_> = notes.into_iter().flatten().collect();
         if !notes.is_empty() {
             emit(Style::Comment, &format!("  // {}", notes.join("; ")));

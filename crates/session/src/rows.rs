@@ -1,7 +1,6 @@
 //! Windows of rows, with their colours and annotations.
 
 use cubinscope_protocol::{Answers, ListRows, Refusal, Row, Span, Style, Window};
-use cubinscope_sass::glossary;
 
 use crate::annotations::{BADGES, shown_gutters};
 use crate::panes::PaneRows;
@@ -63,7 +62,7 @@ fn spans(sheet: &PaneRows, row: usize) -> Vec<Span> {
 
 fn class(sheet: &PaneRows, spot: Spot) -> Option<&'static str> {
     let Spot::Sass { index, .. } = spot else { return None };
-    Some(glossary::mnemonic(sheet.view.listing.code().get(index)?.mnemonic()?)?.class.name())
+    Some(sheet.view.listing.code().get(index)?.class()?.name())
 }
 
 /// Says in words what the colour says, at each change of line.

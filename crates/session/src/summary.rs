@@ -101,6 +101,6 @@ fn instruction(view: &View, index: usize, offset: u32) -> String {
     let Some(mnemonic) = view.listing.code().get(index).and_then(|word| word.mnemonic()) else {
         return format!("The word at {offset:#06x} could not be decoded.");
     };
-    let meaning = glossary::mnemonic(mnemonic).map(|entry| format!(" {}", entry.text));
+    let meaning = glossary::meaning(mnemonic).map(|text| format!(" {text}"));
     format!("`{mnemonic}` at {offset:#06x}.{}", meaning.unwrap_or_default())
 }

@@ -96,7 +96,7 @@ fn every_instruction_of_the_fixtures_is_explained() {
                 let explanation =
                     ask(&session, Explain { function, offset: instruction.offset() }).unwrap();
                 assert!(
-                    cubinscope_sass::glossary::mnemonic(&explanation.mnemonic).is_some(),
+                    instruction.mnemonic().and_then(cubinscope_sass::glossary::meaning).is_some(),
                     "{explanation:?}"
                 );
                 let has_formula = explanation.parts.iter().any(|part| part.0 == "Computes");

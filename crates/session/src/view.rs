@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use cubinscope_analysis::diff::unpadded_length;
 use cubinscope_protocol::FunctionId;
 
 use crate::memo::Memo;
@@ -70,7 +69,7 @@ impl View {
     pub(crate) fn new(workspace: &Workspace, id: FunctionId) -> Result<Self, Error> {
         let listing = workspace.function(id.image as usize, id.index as usize)?;
         let ptx = workspace.ptx(&listing);
-        let length = unpadded_length(listing.code());
+        let length = listing.code().unpadded_len();
         let mut chains = Chains::new();
         let ties = tie_instructions(&listing, length, ptx.as_ref(), &mut chains);
         let ptx_lines =

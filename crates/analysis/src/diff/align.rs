@@ -119,7 +119,9 @@ fn anchors(keys: Keys) -> Vec<Pair> {
         keys.windows(ANCHOR_LENGTH).map(digest).collect::<Vec<_>>()
     });
     let mut seen = HashMap::<Digest, ([u32; 2], u32)>::with_capacity(runs[0].len());
-    runs[0].iter().for_each(|&run| seen.entry(run).or_default().0[0] += 1);
+    for &run in runs[0].iter() {
+        seen.entry(run).or_default().0[0] += 1;
+    }
     for (run, row) in runs[1].iter().zip(0..) {
         if let Some((counts, last)) = seen.get_mut(run) {
             (counts[1], *last) = (counts[1] + 1, row);

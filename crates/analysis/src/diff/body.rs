@@ -21,6 +21,10 @@ impl Field {
     /// It also stands for all later operands.
     const LAST: Self = Self(63);
 
+    pub(super) fn operand(position: usize) -> Self {
+        Self((Self::FIRST_OPERAND.index() + position).min(Self::LAST.index()) as u8)
+    }
+
     pub(super) fn index(self) -> usize {
         self.0.into()
     }
@@ -127,7 +131,7 @@ pub struct Body {
     mnemonics: Vec<Digest>,
     notes: Vec<(u32, String)>,
     /// Whether some of the data flow is unknown, so that no renaming can be proved harmless.
-    pub(super) is_doubtful: bool,
+    pub(super) is_unsure: bool,
 }
 
 impl Body {

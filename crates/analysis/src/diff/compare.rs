@@ -66,12 +66,15 @@ pub fn compare(old: &Body, new: &Body, strictness: Strictness) -> Alignment {
     let by_mnemonic = [old.mnemonics(), new.mnemonics()];
     let [by_shape, by_lineage] = [&shapes, &lineages].map(|[old, new]| [&old[..], &new[..]]);
     let passes = [by_lineage, by_shape, by_mnemonic];
-    let in_place = (by_mnemonic[0] == by_mnemonic[1]).then_some(&passes[2..]);
+    let mut attempts = vec![&passes[1..], &passes[..]];
+    if by_mnemonic[0] == by_mnemonic[1] {
+        attempts.insert(0, &passes[2..]);
+    }
 
     let lenient = Judge { old, new, strictness: Strictness::default() };
     let unavoidable = old.len().abs_diff(new.len()).max(1);
     let mut best: Option<(usize, Vec<Pair>, Vec<Row>)> = None;
-    for passes in in_place.into_iter().chain([&passes[1..], &passes[..]]) {
+    for passes in attempts {
         let pairs = align(passes);
         let rows = lenient.rows(&pairs);
         let count = changes(&rows);
@@ -84,7 +87,7 @@ pub fn compare(old: &Body, new: &Body, strictness: Strictness) -> Alignment {
     }
     let (count, pairs, mut rows) = best.unwrap_or_default();
 
-    let is_unproven = count == 0 && (old.is_doubtful || new.is_doubtful) && !strictness.registers;
+    let is_unproven = count == 0 && (old.is_unsure || new.is_unsure) && !strictness.registers;
     let strictness = Strictness { registers: strictness.registers || is_unproven, ..strictness };
     if strictness != lenient.strictness {
         rows = Judge { strictness, ..lenient }.rows(&pairs);

@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Alignment, Row};
 
 /// A file, by a number that both builds share, and a line in it.
-pub type Place = (u32, u32);
+pub type SourceLine = (u32, u32);
 /// A line of the old build and what it became. One may be missing.
-pub type LinePair = [Option<Place>; 2];
+pub type LinePair = [Option<SourceLine>; 2];
 
 /// A line whose instructions all vote for one shift scores this much for it.
 const ALL_VOTES: u64 = 100;
@@ -21,10 +21,12 @@ const CHANGE_OF_SHIFT: u64 = 55;
 const BEAM: usize = 8;
 
 /// `places` has the line of each old row, and of each new row.
-pub fn pair_lines(alignment: &Alignment, places: [&[Option<Place>]; 2]) -> Vec<LinePair> {
-    let mut lines = BTreeMap::<Place, Line>::new();
-    places[0].iter().flatten().for_each(|&place| lines.entry(place).or_default().rows += 1);
-    let mut unclaimed: BTreeSet<Place> = places[1].iter().flatten().copied().collect();
+pub fn pair_lines(alignment: &Alignment, places: [&[Option<SourceLine>]; 2]) -> Vec<LinePair> {
+    let mut lines = BTreeMap::<SourceLine, Line>::new();
+    for &place in places[0].iter().flatten() {
+        lines.entry(place).or_default().rows += 1;
+    }
+    let mut unclaimed: BTreeSet<SourceLine> = places[1].iter().flatten().copied().collect();
     let paired = alignment.rows.iter().filter_map(|row| match *row {
         Row::Paired { old, new, .. } => Some((old, new)),
         Row::Unpaired { .. } => None,
@@ -57,7 +59,7 @@ struct Line {
     votes: BTreeMap<i64, u64>,
 }
 
-fn shifted((file, line): Place, shift: i64) -> Option<Place> {
+fn shifted((file, line): SourceLine, shift: i64) -> Option<SourceLine> {
     Some((file, (i64::from(line) + shift).try_into().ok()?))
 }
 
@@ -70,7 +72,10 @@ struct Guess {
 }
 
 /// Viterbi's algorithm over the lines of one file. Gives each line, its shift and the votes for that.
-fn likeliest_shifts(lines: &[(Place, Line)], new: &BTreeSet<Place>) -> Vec<(Place, i64, u64)> {
+fn likeliest_shifts(
+    lines: &[(SourceLine, Line)],
+    new: &BTreeSet<SourceLine>,
+) -> Vec<(SourceLine, i64, u64)> {
     let votes = |line: &Line, shift| line.votes.get(&shift).copied().unwrap_or(0);
     let mut steps = vec![vec![Guess { score: CHANGE_OF_SHIFT, ..Guess::default() }]];
     for (place, line) in lines {
@@ -91,7 +96,7 @@ fn likeliest_shifts(lines: &[(Place, Line)], new: &BTreeSet<Place>) -> Vec<(Plac
         steps.push(guesses.into_iter().filter(|at| seen.insert(at.shift)).take(BEAM).collect());
     }
     let mut position = 0;
-    let back = |((place, line), guesses): (&(Place, Line), &Vec<Guess>)| {
+    let back = |((place, line), guesses): (&(SourceLine, Line), &Vec<Guess>)| {
         let Guess { shift, from, .. } = guesses[position];
         position = from;
         (*place, shift, votes(line, shift))
@@ -108,13 +113,16 @@ mod tests {
     fn paired(rows: &[(u32, u32, bool)]) -> Vec<(u32, u32)> {
         let place = |line: u32| (line > 0).then_some((0, line));
         let (old, new): (Vec<_>, Vec<_>) = rows.iter().map(|at| (place(at.0), place(at.1))).unzip();
-        let row = |(row, at): (&(u32, u32, bool), u32)| match row.2 {
-            true => Row::Paired { old: at, new: at, marks: Fields::default() },
-            false => Row::Unpaired { old: Some(at), new: Some(at) },
+        let row = |(&(_, _, is_paired), at): (&(u32, u32, bool), u32)| {
+            if is_paired {
+                Row::Paired { old: at, new: at, marks: Fields::default() }
+            } else {
+                Row::Unpaired { old: Some(at), new: Some(at) }
+            }
         };
         let rows = rows.iter().zip(0..).map(row).collect();
         let alignment = Alignment { rows, moves: Vec::new(), distrusts_renaming: false };
-        let line = |place: Option<Place>| place.map_or(0, |place| place.1);
+        let line = |place: Option<SourceLine>| place.map_or(0, |place| place.1);
         pair_lines(&alignment, [&old, &new]).iter().map(|at| (line(at[0]), line(at[1]))).collect()
     }
 

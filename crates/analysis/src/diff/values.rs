@@ -8,14 +8,15 @@ use cubinscope_sass::{Register, RegisterFile};
 use super::Body;
 use crate::flow::{Flow, Graph, Liveness, Transfer};
 
-const NAMES: usize = 4 * 256;
+/// A name is a register's file above the byte of its number.
+const NAMES: usize = RegisterFile::ALL.len() << u8::BITS;
 
 pub(super) fn name_of(register: Register) -> u32 {
-    (register.file as u32) << 8 | u32::from(register.number.unwrap_or(u8::MAX))
+    (register.file as u32) << u8::BITS | u32::from(register.number.unwrap_or(u8::MAX))
 }
 
 fn register_of(name: u32) -> Register {
-    Register { file: RegisterFile::ALL[name as usize >> 8], number: Some(name as u8) }
+    Register { file: RegisterFile::ALL[name as usize >> u8::BITS], number: Some(name as u8) }
 }
 
 /// One use of a register. Its node is the index of a mention, or lies past them all.
@@ -68,7 +69,9 @@ pub(super) fn find(
             }
         }
     }
-    touches.iter().filter(|touches| !touches.is_empty()).for_each(|touches| values.link(touches));
+    for touches in touches.iter().filter(|touches| !touches.is_empty()) {
+        values.link(touches);
+    }
 
     let mut is_pinned = vec![false; values.parents.len()];
     for node in std::mem::take(&mut values.pinned) {
@@ -120,7 +123,9 @@ impl Values<'_> {
                 Some(_) => {}
                 None => {
                     self.visited.push(block);
-                    exposed.extend(touch.continues.then_some((block, touch.node)));
+                    if touch.continues {
+                        exposed.push((block, touch.node));
+                    }
                 }
             }
         }
@@ -133,19 +138,26 @@ impl Values<'_> {
                 // Only a guard makes a call read a register.
                 let is_passed =
                     callee.is_none() || !self.flow.reads(blocks[earlier].rows.end - 1).is_empty();
-                for &source in returns.iter().chain(is_passed.then_some(&earlier)) {
+                for &source in returns {
                     self.reach(source, node, &mut exposed);
+                }
+                if is_passed {
+                    self.reach(earlier, node, &mut exposed);
                 }
             }
             let routine = blocks[block].routine;
             if routines[routine].blocks.start == block {
-                self.pinned.extend(self.is_called_from_elsewhere(routine).then_some(node));
+                if self.is_called_from_elsewhere(routine) {
+                    self.pinned.push(node);
+                }
                 for &caller in &routines[routine].callers {
                     self.reach(caller, node, &mut exposed);
                 }
             }
         }
-        self.visited.drain(..).for_each(|block| self.leaving[block] = None);
+        for block in self.visited.drain(..) {
+            self.leaving[block] = None;
+        }
     }
 
     /// `node` may be what the register holds at the end of `block`.

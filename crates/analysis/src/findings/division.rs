@@ -6,10 +6,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cubinscope_sass::Instruction;
+use cubinscope_sass::Mnemonic::{self, *};
+use cubinscope_sass::{Instruction, Modifier};
 
-use super::Subject;
-use super::subject::{has_modifier, integers, is_copy};
+use super::DataFlow;
+use super::data_flow::{integers, is_copy};
+
+/// How many instructions are followed from the divisor to a high product. A reciprocal may be shared widely.
+const PRODUCT_REACH: usize = 512;
+/// How many from the divisor to its reciprocal.
+const RECIPROCAL_REACH: usize = 4;
+/// How many from a quotient to the tests of an unrolled loop.
+const ROUND_COUNT_REACH: usize = 48;
+/// One less than the factors by which loops are unrolled.
+const UNROLL_MASKS: [i128; 5] = [1, 3, 7, 15, 31];
 
 /// One division or remainder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,23 +30,25 @@ pub struct Division {
 }
 
 /// In order. Those with which the compiler counts the rounds of a loop that it unrolls are left out.
-pub fn divisions(subject: &Subject) -> Vec<Division> {
-    let graph = subject.flow.graph();
-    let starts = subject.start(starts_reciprocal);
+pub fn divisions(data: &DataFlow) -> Vec<Division> {
+    let graph = data.flow.graph();
+    let starts = data.start(starts_reciprocal);
     let (mut found, mut may_count_rounds) = (BTreeMap::new(), HashSet::new());
     let last_loop = graph.loops().iter().map(|found| graph.blocks()[found.header].rows.start).max();
     for start in starts {
-        let is_unsigned = subject.at(start).modifiers().any(|kind| kind.starts_with('U'));
-        for row in quotients(subject, start) {
+        let is_unsigned = data.at(start).modifiers().iter().any(is_unsigned_type);
+        for row in quotients(data, start) {
             found.insert(row, false);
-            may_count_rounds.extend((is_unsigned && last_loop > Some(row)).then_some(row));
+            if is_unsigned && last_loop > Some(row) {
+                may_count_rounds.insert(row);
+            }
         }
     }
     let mut calls = Vec::new();
     for (index, block) in graph.blocks().iter().enumerate() {
-        let name = block.callee.and_then(|callee| subject.builtin(callee));
+        let name = block.callee.and_then(|callee| data.builtin(callee));
         let call = block.rows.end - 1;
-        let Some(is_wide) = name.and_then(divides_wide).filter(|_| subject.is_users(call)) else {
+        let Some(is_wide) = name.and_then(divides_wide).filter(|_| data.is_user_code(call)) else {
             continue;
         };
         // Beside the call lies a short cut for operands that fit in 32 bits. The two are one division.
@@ -45,15 +57,16 @@ pub fn divisions(subject: &Subject) -> Vec<Division> {
             siblings.filter(|&&sibling| sibling != index && is_wide).find_map(|&sibling| {
                 found.range(graph.blocks()[sibling].rows.clone()).next().map(|(&row, _)| row)
             });
-        match short_cut {
-            Some(row) => _ = found.insert(row, true),
-            None => calls.push(Division { row: call, is_wide }),
+        if let Some(row) = short_cut {
+            found.insert(row, true);
+        } else {
+            calls.push(Division { row: call, is_wide });
         }
     }
     let inline = found.into_iter().map(|(row, is_wide)| Division { row, is_wide });
     let written = inline.filter(|found| {
         !may_count_rounds.contains(&found.row)
-            || !counts_rounds(subject, found.row) && !subject.is_exhausted()
+            || !counts_rounds(data, found.row) && !data.is_exhausted()
     });
     calls.extend(written);
     calls.sort_by_key(|division| division.row);
@@ -61,7 +74,11 @@ pub fn divisions(subject: &Subject) -> Vec<Division> {
 }
 
 pub(super) fn starts_reciprocal(instruction: &Instruction) -> bool {
-    matches!(instruction.mnemonic(), Some("I2F" | "UI2F")) && has_modifier(instruction, "RP")
+    matches!(instruction.mnemonic(), Some(I2F | UI2F)) && instruction.has(Modifier::RP)
+}
+
+fn is_unsigned_type(modifier: &Modifier) -> bool {
+    matches!(modifier, Modifier::U8 | Modifier::U16 | Modifier::U32 | Modifier::U64)
 }
 
 /// `None` unless the helper is one such as `__cuda_sm20_rem_u64`.
@@ -70,75 +87,75 @@ fn divides_wide(helper: &str) -> Option<bool> {
     operands.starts_with(['s', 'u']).then(|| operands.contains("64"))
 }
 
-fn quotients(subject: &Subject, start: usize) -> Vec<usize> {
-    let users = |row| subject.users(row).into_iter().map(|(user, _)| user);
-    let is_high = |&row: &usize| is_high_product(&subject.at(row));
-    // The first high products that the values of `rows` come to.
-    let next_products = |rows: Vec<usize>| -> Vec<usize> {
-        let onward = |row| match is_high(&row) && !rows.contains(&row) {
-            true => Vec::new(),
-            false => users(row).filter(|&user| is_arithmetic(&subject.at(user))).collect(),
-        };
-        let reached = subject.reach(rows.clone(), 512, onward);
-        reached.into_iter().skip(rows.len()).filter(is_high).collect()
-    };
-    let refined = next_products(vec![start]);
-    let has_reciprocal = || {
-        let near = subject.reach(vec![start], 4, |row| users(row).collect());
-        near.into_iter().any(|row| has_modifier(&subject.at(row), "RCP"))
-    };
-    match refined.is_empty() || !has_reciprocal() {
-        true => Vec::new(),
-        // A spilled reciprocal cannot be followed.
-        false => {
-            Some(next_products(refined.clone())).filter(|rows| !rows.is_empty()).unwrap_or(refined)
-        }
+fn quotients(data: &DataFlow, start: usize) -> Vec<usize> {
+    let refined = next_high_products(data, &[start]);
+    if refined.is_empty() {
+        return refined;
     }
+    let near = data.reach(vec![start], RECIPROCAL_REACH, |row| data.user_rows(row));
+    if !near.into_iter().any(|row| data.at(row).has(Modifier::RCP)) {
+        return Vec::new();
+    }
+    let quotients = next_high_products(data, &refined);
+    // A spilled reciprocal cannot be followed.
+    if quotients.is_empty() { refined } else { quotients }
+}
+
+/// The first high products that the values of `rows` come to.
+fn next_high_products(data: &DataFlow, rows: &[usize]) -> Vec<usize> {
+    let is_high = |&row: &usize| is_high_product(&data.at(row));
+    let onward = |row| {
+        if is_high(&row) && !rows.contains(&row) {
+            return Vec::new();
+        }
+        data.user_rows(row).into_iter().filter(|&user| is_arithmetic(&data.at(user))).collect()
+    };
+    let reached = data.reach(rows.to_vec(), PRODUCT_REACH, onward);
+    reached.into_iter().skip(rows.len()).filter(is_high).collect()
 }
 
 /// The instruction that completes the upper half of a product. Before sm_70 it takes several `XMAD`s.
 fn is_high_product(instruction: &Instruction) -> bool {
     match instruction.mnemonic() {
-        Some("IMAD" | "UIMAD" | "IMUL") => {
-            has_modifier(instruction, "HI") || has_modifier(instruction, "WIDE")
+        Some(IMAD | UIMAD | IMUL) => {
+            instruction.has(Modifier::HI) || instruction.has(Modifier::WIDE)
         }
-        Some("IADD3") => has_modifier(instruction, "RS"),
+        Some(IADD3) => instruction.has(Modifier::RS),
         _ => false,
     }
 }
 
 fn is_sum(instruction: &Instruction) -> bool {
-    let mnemonic = instruction.mnemonic().unwrap_or_default();
-    mnemonic.contains("IADD")
-        || has_modifier(instruction, "IADD")
-        || is_copy(instruction)
-        || (mnemonic == "IMAD" && has_modifier(instruction, "X"))
+    match instruction.mnemonic() {
+        Some(IADD | IADD3 | IADD32I | VIADD | VIADDMNMX | UIADD3 | UVIADD) => true,
+        Some(IMAD) if instruction.has(Modifier::IADD) || instruction.has(Modifier::X) => true,
+        _ => is_copy(instruction),
+    }
 }
 
 fn is_arithmetic(instruction: &Instruction) -> bool {
-    let others = ["MUFU", "F2I", "UF2I", "IMAD", "UIMAD", "IMUL", "XMAD"];
-    is_sum(instruction) || others.contains(&instruction.mnemonic().unwrap_or_default())
+    is_sum(instruction)
+        || matches!(instruction.mnemonic(), Some(MUFU | F2I | UF2I | IMAD | UIMAD | IMUL | XMAD))
 }
 
 /// To unroll a loop with a run-time step by 4, the compiler divides its unsigned length by the step. It
 /// then takes the quotient `& 3` for the odd rounds, and compares it with 3 to see if there are more.
-fn counts_rounds(subject: &Subject, quotient: usize) -> bool {
-    let onward = |row| match row == quotient || is_sum(&subject.at(row)) {
-        true => subject.users(row).into_iter().map(|(user, _)| user).collect(),
-        false => Vec::new(),
+fn counts_rounds(data: &DataFlow, quotient: usize) -> bool {
+    let onward = |row| {
+        if row == quotient || is_sum(&data.at(row)) { data.user_rows(row) } else { Vec::new() }
     };
-    let uses: Vec<_> =
-        subject.reach(vec![quotient], 48, onward).into_iter().map(|row| subject.at(row)).collect();
-    let of_kind = |kind: &'static str| {
-        uses.iter().filter(move |found| found.mnemonic().is_some_and(|name| name.contains(kind)))
+    let rows = data.reach(vec![quotient], ROUND_COUNT_REACH, onward);
+    let uses: Vec<_> = rows.into_iter().map(|row| data.at(row)).collect();
+    let among = |kinds: &'static [Mnemonic]| {
+        uses.iter().filter(move |found| found.mnemonic().is_some_and(|it| kinds.contains(&it)))
     };
     // The last number of a `LOP3` is its truth table.
-    let masks = || of_kind("LOP").filter_map(|logic| integers(logic).next());
+    let masks = || among(&[LOP, LOP32I, LOP3, ULOP3]).filter_map(|logic| integers(logic).next());
     // Before sm_70, a comparison of 64 bits starts with a subtraction.
     let subtracted =
-        || of_kind("IADD32I").flat_map(integers).filter(|&term| term < 0).map(i128::abs);
-    let compared = || of_kind("ISETP").map(|compare| integers(compare).next().unwrap_or(0));
-    masks().filter(|mask| [1, 3, 7, 15, 31].contains(mask)).any(|mask| {
+        || among(&[IADD32I]).flat_map(integers).filter(|&term| term < 0).map(i128::abs);
+    let compared = || among(&[ISETP, UISETP]).map(|compare| integers(compare).next().unwrap_or(0));
+    masks().filter(|mask| UNROLL_MASKS.contains(mask)).any(|mask| {
         let is_bound = |bound| bound == mask || bound == mask + 1 || (mask, bound) == (1, 0);
         // The whole rounds can also be the quotient with all but those bits kept.
         let keeps_the_rest = |other: i128| other & (2 * mask + 1) == mask + 1 && other != mask + 1;

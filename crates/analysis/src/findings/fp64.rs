@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use cubinscope_sass::{Instruction, Register};
+use cubinscope_sass::Mnemonic::*;
+use cubinscope_sass::{Instruction, Modifier, Register};
 
-use super::Subject;
+use super::DataFlow;
+use super::data_flow::{address_registers, is_copy, reads_bank};
 use super::literals::{Literal, literals};
-use super::subject::{address_registers, constants, has_modifier, is_copy};
 use crate::flow::Transfer;
 
 /// The bank of a kernel's parameters.
@@ -17,6 +18,8 @@ const PARAMETERS: u8 = 0;
 /// The bank with the addresses of global variables, such as the maths library's tables.
 const ADDRESSES: u8 = 4;
 const ROWS_WITH_LITERALS: usize = 16;
+/// How many instructions are followed from a load back to the bank that its address came from.
+const ADDRESS_REACH: usize = 8;
 
 /// The stray webs of one function, taken together.
 #[derive(Debug, Default, PartialEq)]
@@ -33,33 +36,32 @@ pub struct StrayFp64 {
     pub literals: Vec<Literal>,
 }
 
-pub fn stray_fp64(subject: &Subject) -> Option<StrayFp64> {
+pub fn stray_fp64(data: &DataFlow) -> Option<StrayFp64> {
     let (mut stray, mut seen) = (StrayFp64::default(), HashSet::<usize>::new());
-    for widening in subject.start(is_widening) {
+    for widening in data.start(is_widening) {
         if seen.contains(&widening) {
             continue;
         }
-        let web = Web::around(subject, widening);
+        let web = Web::around(data, widening);
         seen.extend(&web.rows);
-        let in_fp64 = web.rows.iter().filter(|&&row| is_fp64(&subject.at(row)));
-        let computes = in_fp64.clone().any(|&row| is_arithmetic(&subject.at(row)));
-        if web.is_deliberate || !web.comes_back || !computes || subject.is_exhausted() {
+        let in_fp64 = web.rows.iter().filter(|&&row| is_fp64(&data.at(row)));
+        let computes = in_fp64.clone().any(|&row| is_arithmetic(&data.at(row)));
+        if web.is_deliberate || !web.comes_back || !computes || data.is_exhausted() {
             continue;
         }
-        stray.rows.extend(in_fp64.filter(|&&row| subject.is_users(row)));
+        stray.rows.extend(in_fp64.filter(|&&row| data.is_user_code(row)));
         stray.narrows |= web.narrows;
         stray.has_parameter |= web.has_parameter;
         stray.has_function |= web.rows.iter().any(|&row| {
             // Library functions work on the exponent with integer instructions.
-            let instruction = subject.at(row);
-            !is_copy(&instruction) && !is_fp64(&instruction) || subject.mnemonic(row) == "MUFU"
+            let instruction = data.at(row);
+            !is_copy(&instruction) && !is_fp64(&instruction) || instruction.is(MUFU)
         });
     }
     stray.rows.sort_unstable();
     stray.rows.dedup();
-    let own =
-        stray.rows.iter().filter(|&&row| !stray.has_function && is_arithmetic(&subject.at(row)));
-    stray.literals = own.take(ROWS_WITH_LITERALS).flat_map(|&row| literals(subject, row)).collect();
+    let own = stray.rows.iter().filter(|&&row| !stray.has_function && is_arithmetic(&data.at(row)));
+    stray.literals = own.take(ROWS_WITH_LITERALS).flat_map(|&row| literals(data, row)).collect();
     (!stray.rows.is_empty()).then_some(stray)
 }
 
@@ -77,21 +79,21 @@ struct Web {
 }
 
 impl Web {
-    fn around(subject: &Subject, widening: usize) -> Self {
+    fn around(data: &DataFlow, widening: usize) -> Self {
         let mut web = Self::default();
         web.add(widening);
         while let Some(row) = web.pending.pop() {
-            let instruction = subject.at(row);
+            let instruction = data.at(row);
             if takes_double(&instruction) {
-                web.follow_sources(subject, row);
+                web.follow_sources(data, row);
             }
             if takes_double(&instruction) && !gives_double(&instruction) {
                 web.comes_back = true;
-                web.narrows |= instruction.mnemonic() == Some("F2F");
+                web.narrows |= instruction.is(F2F);
                 continue;
             }
-            for (user, register) in subject.users(row) {
-                web.follow_user(subject, user, register);
+            for (user, register) in data.users(row) {
+                web.follow_user(data, user, register);
             }
         }
         web
@@ -103,51 +105,51 @@ impl Web {
         }
     }
 
-    fn follow_user(&mut self, subject: &Subject, user: usize, register: Register) {
-        let instruction = subject.at(user);
-        match instruction.mnemonic().unwrap_or_default() {
+    fn follow_user(&mut self, data: &DataFlow, user: usize, register: Register) {
+        let instruction = data.at(user);
+        match instruction.mnemonic() {
             // The maths library indexes tables and scratch arrays with bits of its argument.
-            "LDG" | "LDC" | "LDCU" | "ULDC" | "LDL" | "LD" => {}
-            "STL" => self.is_deliberate |= subject.is_users(user) && is_wide(&instruction),
-            "ST" | "STG" | "STS" if !subject.is_users(user) => {}
-            "ST" | "STG" | "STS" if address_registers(&instruction).contains(&register) => {}
-            "" | "ST" | "STG" | "STS" | "SHFL" | "DMMA" => self.is_deliberate = true,
-            name if name.starts_with("ATOM") || name.starts_with("RED") => {
-                self.is_deliberate = true
-            }
-            _ if subject.flow.transfer(user) == Transfer::CallOutside => self.is_deliberate = true,
+            Some(LDG | LDC | LDCU | ULDC | LDL | LD) => {}
+            Some(STL) => self.is_deliberate |= data.is_user_code(user) && is_wide(&instruction),
+            Some(ST | STG | STS) if !data.is_user_code(user) => {}
+            Some(ST | STG | STS) if address_registers(&instruction).contains(&register) => {}
+            None | Some(ST | STG | STS | SHFL | DMMA) => self.is_deliberate = true,
+            Some(ATOM | ATOMG | ATOMS | RED | REDG | REDAS | REDUX) => self.is_deliberate = true,
+            _ if data.flow.transfer(user) == Transfer::CallOutside => self.is_deliberate = true,
             _ => self.add(user),
         }
     }
 
-    fn follow_sources(&mut self, subject: &Subject, row: usize) {
-        let graph = subject.flow.graph();
+    fn follow_sources(&mut self, data: &DataFlow, row: usize) {
+        let graph = data.flow.graph();
         let mut readers = vec![row];
         while let Some(reader) = readers.pop() {
-            self.has_parameter |=
-                constants(&subject.at(reader)).any(|(bank, _)| bank == PARAMETERS);
-            for source in subject.sources(reader) {
-                let instruction = subject.at(source);
+            self.has_parameter |= reads_bank(&data.at(reader), PARAMETERS);
+            for source in data.sources(reader) {
+                let instruction = data.at(source);
                 // A value from further down comes from the round before.
                 self.is_deliberate |= source >= reader
-                    && subject.is_users(source)
+                    && data.is_user_code(source)
                     && is_arithmetic(&instruction)
                     && graph.innermost_loop(reader).is_some_and(|around| {
                         graph.loops_around(source).any(|other| other == around)
                     });
-                match instruction.mnemonic().unwrap_or_default() {
+                match instruction.mnemonic() {
                     _ if gives_double(&instruction) => self.add(source),
-                    "LDG" | "LD" => self.is_deliberate |= !reads_library_table(subject, source),
-                    "LDL" => self.is_deliberate |= subject.is_users(source),
-                    "" | "LDS" | "SHFL" | "DMMA" | "CALL" | "JCAL" | "ATOMG" | "ATOMS" | "ATOM" => {
+                    Some(LDG | LD) => self.is_deliberate |= !reads_library_table(data, source),
+                    Some(LDL) => self.is_deliberate |= data.is_user_code(source),
+                    None | Some(LDS | SHFL | DMMA | CALL | JCAL | ATOMG | ATOMS | ATOM) => {
                         self.is_deliberate = true;
                     }
-                    "LDC" | "LDCU" | "ULDC" => {
-                        self.has_parameter |=
-                            constants(&instruction).any(|(bank, _)| bank == PARAMETERS);
+                    Some(LDC | LDCU | ULDC) => {
+                        self.has_parameter |= reads_bank(&instruction, PARAMETERS);
                     }
-                    name if is_copy(&instruction) || name.starts_with("LOP") => {
-                        readers.extend(self.traced.insert(source).then_some(source));
+                    mnemonic
+                        if (is_copy(&instruction)
+                            || matches!(mnemonic, Some(LOP | LOP3 | LOP32I)))
+                            && self.traced.insert(source) =>
+                    {
+                        readers.push(source);
                     }
                     _ => {}
                 }
@@ -157,58 +159,57 @@ impl Web {
 }
 
 /// Whether a load's address is that of a global variable, not one that the kernel was given.
-fn reads_library_table(subject: &Subject, load: usize) -> bool {
-    let instruction = subject.at(load);
+fn reads_library_table(data: &DataFlow, load: usize) -> bool {
+    let instruction = data.at(load);
     let registers = address_registers(&instruction);
-    let makers =
-        registers.into_iter().flat_map(|register| subject.writers(load, register)).collect();
-    let is_read_only = has_modifier(&instruction, "CONSTANT") || has_modifier(&instruction, "CI");
-    !subject.is_users(load)
+    let makers = registers.into_iter().flat_map(|register| data.writers(load, register)).collect();
+    let is_read_only = instruction.has(Modifier::CONSTANT) || instruction.has(Modifier::CI);
+    !data.is_user_code(load)
         || is_read_only
-            && (subject.reach(makers, 8, |row| subject.sources(row)).into_iter())
-                .any(|row| constants(&subject.at(row)).any(|(bank, _)| bank == ADDRESSES))
+            && (data.reach(makers, ADDRESS_REACH, |row| data.sources(row)).into_iter())
+                .any(|row| reads_bank(&data.at(row), ADDRESSES))
 }
 
 fn is_wide(access: &Instruction) -> bool {
-    has_modifier(access, "64") || has_modifier(access, "128")
+    access.has(Modifier::Bits64) || access.has(Modifier::Bits128)
 }
 
 /// The types of an `F2F`'s result and operand. It names one if they are the same.
-fn types(conversion: &Instruction) -> (&'static str, &'static str) {
-    let mut types =
-        conversion.modifiers().filter(|word| ["F16", "BF16", "F32", "F64"].contains(word));
-    let result = types.next().unwrap_or("F32");
+fn types(conversion: &Instruction) -> (Modifier, Modifier) {
+    use Modifier::{BF16, F16, F32, F64};
+    let modifiers = conversion.modifiers();
+    let mut types = modifiers.iter().copied().filter(|it| matches!(it, F16 | BF16 | F32 | F64));
+    let result = types.next().unwrap_or(F32);
     (result, types.next().unwrap_or(result))
 }
 
 pub(super) fn is_widening(instruction: &Instruction) -> bool {
-    instruction.mnemonic() == Some("F2F")
-        && matches!(types(instruction), ("F64", "F32" | "F16" | "BF16"))
+    instruction.is(F2F) && gives_double(instruction) && !takes_double(instruction)
 }
 
 fn is_arithmetic(instruction: &Instruction) -> bool {
-    match instruction.mnemonic().unwrap_or_default() {
-        "DADD" | "DMUL" | "DFMA" | "DMNMX" | "DSETP" | "DSET" => true,
-        "FRND" => has_modifier(instruction, "F64"),
-        "F2F" => types(instruction) == ("F64", "F64"),
-        "MUFU" => instruction.modifiers().any(|function| function.ends_with("64H")),
+    match instruction.mnemonic() {
+        Some(DADD | DMUL | DFMA | DMNMX | DSETP | DSET) => true,
+        Some(FRND) => instruction.has(Modifier::F64),
+        Some(F2F) => types(instruction) == (Modifier::F64, Modifier::F64),
+        Some(MUFU) => instruction.has(Modifier::RCP64H) || instruction.has(Modifier::RSQ64H),
         _ => false,
     }
 }
 
 fn takes_double(instruction: &Instruction) -> bool {
-    match instruction.mnemonic().unwrap_or_default() {
-        "F2F" => types(instruction).1 == "F64",
-        "F2I" => has_modifier(instruction, "F64"),
+    match instruction.mnemonic() {
+        Some(F2F) => types(instruction).1 == Modifier::F64,
+        Some(F2I) => instruction.has(Modifier::F64),
         _ => is_arithmetic(instruction),
     }
 }
 
 fn gives_double(instruction: &Instruction) -> bool {
-    match instruction.mnemonic().unwrap_or_default() {
-        "F2F" => types(instruction).0 == "F64",
-        "I2F" => has_modifier(instruction, "F64"),
-        "DSETP" | "DSET" => false,
+    match instruction.mnemonic() {
+        Some(F2F) => types(instruction).0 == Modifier::F64,
+        Some(I2F) => instruction.has(Modifier::F64),
+        Some(DSETP | DSET) => false,
         _ => is_arithmetic(instruction),
     }
 }

@@ -1,9 +1,8 @@
 //! The double constants of FP64 instructions, which the compiler spreads over moves and banks.
 
-use cubinscope_sass::{OperandKind, Register};
+use cubinscope_sass::{Constant, Moved, OperandKind, Register};
 
-use super::Subject;
-use super::subject::{has_modifier, integers, is_copy};
+use super::DataFlow;
 
 /// A constant operand.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,36 +16,30 @@ pub enum Literal {
 }
 
 /// The constants that an FP64 instruction computes with, left to right.
-pub(super) fn literals(subject: &Subject, row: usize) -> Vec<Literal> {
+pub(super) fn literals(data: &DataFlow, row: usize) -> Vec<Literal> {
     let literal = |kind| match kind {
         OperandKind::Float(value) => Some(Literal::Value(value)),
-        OperandKind::Constant { bank, offset } => Some(Literal::InBank { bank, offset }),
+        OperandKind::Constant(Constant { bank, offset, .. }) => {
+            Some(Literal::InBank { bank, offset })
+        }
         OperandKind::Register(low) => {
             let high = Register { number: Some(low.number?.checked_add(1)?), ..low };
-            let [low, high] = [low, high].map(|half| known_bits(subject, row, half).map(u64::from));
-            Some(Literal::Value(f64::from_bits(high? << 32 | low?)))
+            let [low, high] = [low, high].map(|half| known_bits(data, row, half).map(u64::from));
+            Some(Literal::Value(f64::from_bits(high? << u32::BITS | low?)))
         }
         _ => None,
     };
-    subject.at(row).operands().skip(1).filter_map(|operand| literal(operand.kind())).collect()
+    data.at(row).operands().skip(1).filter_map(|operand| literal(operand.kind())).collect()
 }
 
 /// What `row` finds in a register, if one instruction always puts a number there.
-fn known_bits(subject: &Subject, row: usize, register: Register) -> Option<u32> {
-    let [writer] = subject.writers(row, register)[..] else { return None };
-    let (instruction, reads) = (subject.at(writer), subject.flow.reads(writer));
-    let last = instruction.operands().last()?.kind();
-    match (instruction.mnemonic().filter(|_| reads.is_empty())?, last) {
-        // With factors of zero, it only loads its immediate, which the text shows as two halves.
-        ("HFMA2", OperandKind::Float(_)) => Some((instruction.bits() >> 32) as u32),
-        ("MOV" | "MOV32I" | "UMOV" | "IMAD", _) if is_copy(&instruction) => {
-            let bits = match last {
-                OperandKind::Register(_) => 0,
-                _ => integers(&instruction).next()?,
-            };
-            let is_high = has_modifier(&instruction, "64") && register.number? % 2 == 1;
-            Some((bits >> if is_high { 32 } else { 0 }) as u32)
-        }
-        _ => None,
-    }
+fn known_bits(data: &DataFlow, row: usize, register: Register) -> Option<u32> {
+    let [writer] = data.writers(row, register)[..] else { return None };
+    let instruction = data.at(writer);
+    let Moved::Bits(bits) = instruction.moved().filter(|_| instruction.guard().is_none())? else {
+        return None;
+    };
+    // A move of 64 bits fills a pair.
+    let is_high_half = instruction.operands().next()?.register() != Some(register);
+    Some(if is_high_half { bits >> u32::BITS } else { bits } as u32)
 }

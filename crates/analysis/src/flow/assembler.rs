@@ -1,6 +1,6 @@
 //! A tiny language for tests: `top: @!P0 R2 R3 = R4; @P1 jump top; exit`.
 
-use cubinscope_sass::{Encoding, Register};
+use cubinscope_sass::{Encoding, Mnemonic, Register};
 
 use super::Flow;
 use super::condition::Guard;
@@ -52,11 +52,16 @@ fn assemble(text: &str, is_kernel: bool) -> Program {
                 "wait" => step.drains |= 1 << number(),
                 "SSY" | "PBK" | "PCNT" => {
                     let target = number();
-                    marks.extend(Mark::of(word, || Some(target)).map(|mark| (row, mark)));
+                    marks.extend(
+                        Mark::of(Mnemonic::parse(word).unwrap(), || Some(target))
+                            .map(|mark| (row, mark)),
+                    );
                 }
                 "SYNC" | "BRK" | "CONT" => {
                     step.transfer = Transfer::Unknown;
-                    marks.extend(Mark::of(word, || None).map(|mark| (row, mark)));
+                    marks.extend(
+                        Mark::of(Mnemonic::parse(word).unwrap(), || None).map(|mark| (row, mark)),
+                    );
                 }
                 _ if word.ends_with(':') => {}
                 _ if word.starts_with('@') => {

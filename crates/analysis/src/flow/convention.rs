@@ -1,5 +1,7 @@
 //! What is taken for granted about code outside the section. `docs/registers.md` says how we know.
 
+use std::ops::RangeInclusive;
+
 use cubinscope_sass::{Encoding, Register, RegisterFile};
 
 use super::registers::{RegisterSet, Slot};
@@ -16,18 +18,29 @@ pub(super) struct Convention {
     pub preserved: RegisterSet,
 }
 
+/// The numbers of the general registers that carry arguments and results.
+const VALUES: RangeInclusive<u16> = 4..=15;
+const RETURN_ADDRESS: [Slot; 2] = [Slot(20), Slot(21)];
+/// The frame pointer, and the registers above those for values.
+const FRAME_POINTER: Slot = Slot(2);
+const PRESERVED: RangeInclusive<u16> = 16..=254;
+const FIRST_PRESERVED_UNIFORM: u8 = 36;
+
 impl Convention {
     pub fn of(encoding: Encoding) -> Self {
-        let values = (4..=15).map(Slot);
+        let results: RegisterSet = VALUES.map(Slot).collect();
+        let mut arguments = results;
         // Before sm_70 the hardware keeps return addresses on a stack of its own.
-        let return_address = [20, 21].map(Slot).into_iter().filter(|_| encoding == Encoding::Wide);
-        let uniform = (36..=u8::MAX)
+        if encoding == Encoding::Wide {
+            arguments.extend(RETURN_ADDRESS);
+        }
+        let uniform = (FIRST_PRESERVED_UNIFORM..=u8::MAX)
             .map_while(|at| Slot::of(Register { file: RegisterFile::Uniform, number: Some(at) }));
         Self {
-            stack_pointer: [Slot(1)].into_iter().collect(),
-            arguments: values.clone().chain(return_address).collect(),
-            results: values.collect(),
-            preserved: (16..255).chain([2]).map(Slot).chain(uniform).collect(),
+            stack_pointer: Slot::of(Register::STACK_POINTER).into_iter().collect(),
+            arguments,
+            results,
+            preserved: PRESERVED.map(Slot).chain([FRAME_POINTER]).chain(uniform).collect(),
         }
     }
 }

@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 
 use arrayvec::ArrayVec;
-use cubinscope_sass::{Code, Control, Instruction, Memo, OperandKind, Register, RegisterFile};
+use cubinscope_sass::Mnemonic::{self, *};
+use cubinscope_sass::{
+    Code, Control, Instruction, Modifier, Name, Operand, Register, RegisterFile, WordCache,
+};
 
 use super::condition::Guard;
 use super::program::{Program, Step, Transfer};
 use super::reconverge::{self, Mark};
-use super::registers::Slot;
+use super::registers::{PREDICATES, Slot};
 
 /// What the cubin says about a section, beyond its words.
 #[derive(Default)]
@@ -26,13 +29,15 @@ pub struct Recorded<'a> {
 
 /// How many instructions before a call the return address is looked for.
 const RETURN_ADDRESS_REACH: usize = 64;
+/// A word with more registers than this is decoded each time.
+const MOST_PLAIN_SLOTS: usize = 12;
 
 /// A word that means the same wherever it lies: one that leads to the next, or a direct branch.
 struct PlainWord {
     step: Step,
     /// How many of `slots` are read. The others are written.
     reads: u8,
-    slots: ArrayVec<Slot, 12>,
+    slots: ArrayVec<Slot, MOST_PLAIN_SLOTS>,
     /// How many bytes it jumps.
     jump: Option<i32>,
 }
@@ -41,10 +46,10 @@ impl PlainWord {
     fn of(instruction: &Instruction, step: Step, [reads, writes]: [&[Slot]; 2]) -> Option<Self> {
         let mnemonic = instruction.mnemonic().filter(|_| step.known)?;
         let jump = match (step.transfer, mnemonic) {
-            (Transfer::Jump(_), "BRA") => {
+            (Transfer::Jump(_), BRA) => {
                 Some((instruction.target()? - i64::from(instruction.offset())).try_into().ok()?)
             }
-            (Transfer::None, _) if mnemonic != "PRET" && Mark::of(mnemonic, || None).is_none() => {
+            (Transfer::None, _) if mnemonic != PRET && Mark::of(mnemonic, || None).is_none() => {
                 None
             }
             _ => return None,
@@ -56,7 +61,7 @@ impl PlainWord {
 }
 
 thread_local! {
-    static PLAIN_WORDS: RefCell<Memo<PlainWord>> = RefCell::default();
+    static PLAIN_WORDS: RefCell<WordCache<PlainWord>> = RefCell::default();
 }
 
 pub(super) fn program(code: Code, recorded: &Recorded) -> Program {
@@ -120,15 +125,16 @@ impl Decoder<'_> {
         writes: &mut Vec<Slot>,
     ) -> Step {
         let mut step = Step { guard: guard(instruction), ..Step::PLAIN };
-        let mnemonic = instruction.mnemonic().unwrap_or_default();
-        step.is_nop = mnemonic == "NOP";
-        step.transfer = self.transfer(row, mnemonic, instruction);
-        step.has_second_condition =
-            step.transfer != Transfer::None && has_second_condition(instruction);
-        if mnemonic == "DEPBAR" {
-            add_named_waits(instruction, &mut step);
+        if let Some(mnemonic) = instruction.mnemonic() {
+            step.is_nop = mnemonic == NOP;
+            step.transfer = self.transfer(row, mnemonic, instruction);
+            step.has_second_condition =
+                step.transfer != Transfer::None && has_second_condition(instruction);
+            if mnemonic == DEPBAR {
+                add_named_waits(instruction, &mut step);
+            }
         }
-        step.known = registers(mnemonic, instruction, reads, writes).is_some();
+        step.known = registers(instruction, reads, writes).is_some();
         if !step.known {
             reads.clear();
             writes.clear();
@@ -145,22 +151,22 @@ impl Decoder<'_> {
         Some(Transfer::Jump(target as u32))
     }
 
-    fn transfer(&mut self, row: usize, mnemonic: &str, instruction: &Instruction) -> Transfer {
+    fn transfer(&mut self, row: usize, mnemonic: Mnemonic, instruction: &Instruction) -> Transfer {
         match mnemonic {
-            "BRA" | "JMP" => self
+            BRA | JMP => self
                 .target(row, instruction)
                 .map_or_else(|| self.listed(row), |target| Transfer::Jump(target as u32)),
-            "BRX" | "JMX" if self.return_row == Some(row + 1) => {
-                self.program.calls_through_pointers |= mnemonic == "BRX";
+            BRX | JMX if self.return_row == Some(row + 1) => {
+                self.program.calls_through_pointers |= mnemonic == BRX;
                 Transfer::CallOutside
             }
-            "BRX" | "BRXU" | "JMX" | "JMXU" => self.listed(row),
-            "CALL" | "CAL" => self.call(row, instruction),
-            "JCAL" => Transfer::CallOutside,
-            "RET" => Transfer::Return,
-            "EXIT" | "KILL" | "KIL" | "RTT" => Transfer::Exit,
-            "LONGJMP" => Transfer::Unknown,
-            "PRET" => {
+            BRX | BRXU | JMX | JMXU => self.listed(row),
+            CALL | CAL => self.call(row, instruction),
+            JCAL => Transfer::CallOutside,
+            RET => Transfer::Return,
+            EXIT | KILL | KIL | RTT => Transfer::Exit,
+            LONGJMP => Transfer::Unknown,
+            PRET => {
                 self.return_row = self.target(row, instruction);
                 Transfer::None
             }
@@ -175,33 +181,30 @@ impl Decoder<'_> {
     }
 
     fn call(&mut self, row: usize, instruction: &Instruction) -> Transfer {
-        if instruction.modifiers().any(|modifier| modifier == "ABS") {
+        if instruction.has(Modifier::ABS) {
             return Transfer::CallOutside;
         }
-        let through_pointer = instruction.operands().any(|operand| {
-            operand.registers().any(|register| {
-                matches!(register.file, RegisterFile::General | RegisterFile::Uniform)
-            })
-        });
+        let mut registers = instruction.operands().flat_map(Operand::registers);
+        let through_pointer = registers.any(|register| !register.file.holds_predicates());
         self.program.calls_through_pointers |= through_pointer;
         let Some(target) = self.target(row, instruction).filter(|_| !through_pointer) else {
             return Transfer::CallOutside;
         };
         // From sm_70 on, a `CALL` that has no return address is how ptxas leaves some long loops.
-        let returns = instruction.mnemonic() == Some("CAL")
+        let returns = instruction.is(CAL)
             || self.program.symbols.binary_search(&target).is_ok()
             || self.has_return_address(row);
         if returns { Transfer::Call(target as u32) } else { Transfer::Jump(target as u32) }
     }
 
     fn has_return_address(&self, call: usize) -> bool {
-        let address = OperandKind::Integer(self.code.offset_of(call + 1).into());
+        let address = Some(self.code.offset_of(call + 1).into());
         (call.saturating_sub(RETURN_ADDRESS_REACH)..call)
             .rev()
             .take_while(|&row| self.program.steps[row].transfer == Transfer::None)
             .filter_map(|row| self.code.get(row))
-            .filter(|earlier| earlier.mnemonic() == Some("MOV"))
-            .any(|earlier| earlier.operands().any(|operand| operand.kind() == address))
+            .filter(|earlier| earlier.is(MOV))
+            .any(|earlier| earlier.operands().any(|operand| operand.integer() == address))
     }
 
     fn target(&self, row: usize, instruction: &Instruction) -> Option<usize> {
@@ -229,13 +232,13 @@ fn guard(instruction: &Instruction) -> Guard {
 }
 
 fn has_second_condition(instruction: &Instruction) -> bool {
-    instruction.modifiers().any(|modifier| matches!(modifier, "DIV" | "CONV"))
-        || instruction.operands().any(|operand| match operand.kind() {
-            OperandKind::Register(register) => {
-                matches!(register.file, RegisterFile::Predicate | RegisterFile::UniformPredicate)
-            }
-            _ => operand.words().any(|word| word.starts_with("CC")),
-        })
+    let is_condition = |operand: Operand| {
+        operand.register().is_some_and(|register| register.file.holds_predicates())
+            || operand.name() == Some(Name::ConditionCode)
+    };
+    instruction.has(Modifier::DIV)
+        || instruction.has(Modifier::CONV)
+        || instruction.operands().any(is_condition)
 }
 
 fn bit(scoreboard: Option<u8>) -> u8 {
@@ -253,22 +256,19 @@ fn scheduled(step: Step, control: Control) -> Step {
 
 /// `DEPBAR.LE SB0, 0x1, {3,2}` waits until SB0 has at most one outstanding, and 3 and 2 none.
 fn add_named_waits(instruction: &Instruction, step: &mut Step) {
-    let mut text = String::new();
-    instruction.write_text(&mut text);
-    let (counted, listed) = text.split_once('{').unwrap_or((&text, ""));
-    let digit = |digit: char| bit(digit.to_digit(6).map(|number| number as u8));
-    let named = counted.split_once("SB").and_then(|(_, rest)| rest.chars().next());
-    let kind = match instruction.operands().nth(1).map(|count| count.kind()) {
-        Some(OperandKind::Integer(0)) => &mut step.drains,
-        _ => &mut step.limits,
-    };
-    *kind |= named.map_or(0, digit);
-    step.drains |= listed.chars().map(digit).fold(0, |mask, bit| mask | bit);
+    let outstanding = instruction.operands().find_map(Operand::integer);
+    for name in instruction.operands().filter_map(Operand::name) {
+        match name {
+            Name::Scoreboard(number) if outstanding == Some(0) => step.drains |= 1 << number,
+            Name::Scoreboard(number) => step.limits |= 1 << number,
+            Name::Scoreboards(mask) => step.drains |= mask,
+            _ => {}
+        }
+    }
 }
 
 /// Fills the two lists, or gives `None` if the registers are unknown.
 fn registers(
-    mnemonic: &str,
     instruction: &Instruction,
     reads: &mut Vec<Slot>,
     writes: &mut Vec<Slot>,
@@ -277,41 +277,41 @@ fn registers(
     writes.clear();
     for access in instruction.accesses()? {
         for register in access.registers() {
-            let slot = Slot::of(register)?;
-            reads.extend(access.reads.then_some(slot));
-            writes.extend(access.writes.then_some(slot));
+            let list = if access.writes { &mut *writes } else { &mut *reads };
+            list.push(Slot::of(register)?);
         }
     }
-    let (mask_operand, sets) = match mnemonic {
-        "P2R" | "UP2UR" => (3, false),
-        "R2P" | "UR2UP" => (2, true),
-        _ => return Some(()),
-    };
-    // Before sm_70 these can also move the condition code, which is no register of ours.
-    let file =
-        instruction.operands().flat_map(|operand| operand.words()).find_map(|word| match word {
-            "PR" => Some(RegisterFile::Predicate),
-            "UPR" => Some(RegisterFile::UniformPredicate),
-            _ => None,
-        });
-    let Some(file) = file else { return Some(()) };
-    let mask = match instruction.operands().nth(mask_operand) {
-        None => Some(0xff),
-        Some(operand) => match operand.kind() {
-            OperandKind::Integer(mask) => Some(mask),
-            OperandKind::Register(Register { number: None, .. }) => Some(0),
-            _ => None,
-        },
-    };
-    let selected = (0..7)
-        .filter(|number| mask.is_none_or(|mask| mask >> number & 1 != 0))
-        .filter_map(|number| Slot::of(Register { file, number: Some(number) }));
-    // Under a mask that is only known at run time, any predicate may keep its old value.
-    if !sets || mask.is_none() {
-        reads.extend(selected.clone());
-    }
-    if sets {
-        writes.extend(selected);
-    }
+    add_moved_predicates(instruction, reads, writes);
     Some(())
+}
+
+/// `P2R` and `R2P` move predicates that only a mask names.
+fn add_moved_predicates(instruction: &Instruction, reads: &mut Vec<Slot>, writes: &mut Vec<Slot>) {
+    let (mask_position, sets) = match instruction.mnemonic() {
+        Some(P2R | UP2UR) => (3, false),
+        Some(R2P | UR2UP) => (2, true),
+        _ => return,
+    };
+    let file = match instruction.operands().find_map(Operand::name) {
+        Some(Name::Predicates) => RegisterFile::Predicate,
+        Some(Name::UniformPredicates) => RegisterFile::UniformPredicate,
+        // Before sm_70 these can also move the condition code, which is no register of ours.
+        _ => return,
+    };
+    let mask = match instruction.operands().nth(mask_position) {
+        None => Some(u8::MAX.into()),
+        Some(operand) if operand.is_zero() => Some(0),
+        Some(operand) => operand.integer(),
+    };
+    for number in 0..PREDICATES {
+        let is_selected = mask.is_none_or(|mask| mask >> number & 1 != 0);
+        let slot = Slot::of(Register { file, number: Some(number) }).filter(|_| is_selected);
+        // Under a mask that is only known at run time, any predicate may keep its old value.
+        if !sets || mask.is_none() {
+            reads.extend(slot);
+        }
+        if sets {
+            writes.extend(slot);
+        }
+    }
 }

@@ -100,10 +100,14 @@ impl Graph {
     fn split(program: &Program) -> Self {
         let rows = program.steps.len();
         let (mut starts_block, mut starts_routine) = (vec![false; rows + 1], vec![false; rows + 1]);
-        [0].iter().chain(&program.symbols).for_each(|&row| starts_routine[row] = true);
+        for &row in [0].iter().chain(&program.symbols) {
+            starts_routine[row] = true;
+        }
         for (row, step) in program.steps.iter().enumerate() {
             starts_block[row + 1] |= step.transfer != Transfer::None;
-            program.targets(row).for_each(|target| starts_block[target] = true);
+            for target in program.targets(row) {
+                starts_block[target] = true;
+            }
             if let Transfer::Call(callee) = step.transfer {
                 starts_routine[callee as usize] = true;
             }
@@ -138,7 +142,9 @@ impl Graph {
             }
             successors.sort_unstable();
             successors.dedup();
-            successors.iter().for_each(|&next| self.blocks[next].predecessors.push(block));
+            for &next in successors.iter() {
+                self.blocks[next].predecessors.push(block);
+            }
             self.blocks[block].successors = successors;
             match step.transfer {
                 Transfer::Return => self.routines[routine].returns.push(block),

@@ -58,7 +58,9 @@ impl Liveness {
     #[inline]
     pub fn occupied(&self, flow: &Flow, row: usize) -> RegisterSet {
         let mut occupied = self.before(flow, row) | self.after(row);
-        flow.accesses(row).iter().for_each(|slots| occupied.extend(slots.iter().copied()));
+        for slots in flow.accesses(row).iter() {
+            occupied.extend(slots.iter().copied());
+        }
         occupied
     }
 
@@ -230,12 +232,18 @@ impl<'a> Solver<'a> {
             needs.reset(if step.is_conditional() { before | after } else { before });
         }
         let writes = || flow.program.writes(row);
-        writes().filter(|slot| slot.is_predicate()).for_each(|slot| needs.forget(slot));
+        for slot in writes().filter(|slot| slot.is_predicate()) {
+            needs.forget(slot);
+        }
         if step.guard == Guard::Always {
             return needs.pass_plain(flow.accesses(row));
         }
-        writes().for_each(|slot| needs.write(slot, step.guard));
-        flow.program.reads(row).for_each(|slot| needs.read(slot, flow.when_read(row, slot)));
+        for slot in writes() {
+            needs.write(slot, step.guard);
+        }
+        for slot in flow.program.reads(row) {
+            needs.read(slot, flow.when_read(row, slot));
+        }
     }
 
     /// Adds what a row may write, its callee included.
@@ -256,7 +264,9 @@ impl<'a> Solver<'a> {
 
     fn writes_of(&self, rows: Range<usize>) -> RegisterSet {
         let mut written = RegisterSet::default();
-        rows.for_each(|row| self.add_writes(row, &mut written));
+        for row in rows {
+            self.add_writes(row, &mut written);
+        }
         written
     }
 

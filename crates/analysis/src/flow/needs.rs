@@ -21,8 +21,11 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn new() -> Self {
-        let (always, sometimes) = Default::default();
-        Self { always, sometimes, conditions: [Condition::NEVER; Slot::COUNT] }
+        Self {
+            always: RegisterSet::default(),
+            sometimes: RegisterSet::default(),
+            conditions: [Condition::NEVER; Slot::COUNT],
+        }
     }
 
     pub fn registers(&self) -> RegisterSet {

@@ -3,6 +3,8 @@
 use super::condition::Guard;
 use super::registers::Slot;
 
+const USUAL_SLOTS_PER_ROW: usize = 4;
+
 /// Where an instruction leads, apart from the next one. The numbers are rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
@@ -86,15 +88,19 @@ pub(super) struct Program {
 impl Program {
     /// An empty program for the same section.
     pub fn without_steps(&self) -> Self {
-        let (switches, symbols) = (self.switches.clone(), self.symbols.clone());
-        let (steps, slots, bounds) = Default::default();
-        Self { steps, slots, bounds, switches, symbols, ..*self }
+        Self {
+            switches: self.switches.clone(),
+            symbols: self.symbols.clone(),
+            is_kernel: self.is_kernel,
+            calls_through_pointers: self.calls_through_pointers,
+            ..Self::default()
+        }
     }
 
     pub fn reserve(&mut self, rows: usize) {
         self.steps.reserve(rows);
         self.bounds.reserve(rows);
-        self.slots.reserve(4 * rows);
+        self.slots.reserve(USUAL_SLOTS_PER_ROW * rows);
     }
 
     #[inline]

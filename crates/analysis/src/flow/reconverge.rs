@@ -1,5 +1,7 @@
 //! The targets of `SYNC`, `BRK` and `CONT` (sm_50 to sm_62), which an earlier instruction pushed on a stack.
 
+use cubinscope_sass::Mnemonic;
+
 use super::program::{Program, Transfer};
 
 /// Each kind of entry on the stack has one instruction that pushes it and one that goes there.
@@ -17,14 +19,14 @@ pub(super) enum Mark {
 }
 
 impl Mark {
-    pub fn of(mnemonic: &str, target: impl Fn() -> Option<usize>) -> Option<Self> {
+    pub fn of(mnemonic: Mnemonic, target: impl Fn() -> Option<usize>) -> Option<Self> {
         Some(match mnemonic {
-            "SSY" => Self::Push(Kind::Sync, target()),
-            "PBK" => Self::Push(Kind::Break, target()),
-            "PCNT" => Self::Push(Kind::Continue, target()),
-            "SYNC" => Self::Leave(Kind::Sync),
-            "BRK" => Self::Leave(Kind::Break),
-            "CONT" => Self::Leave(Kind::Continue),
+            Mnemonic::SSY => Self::Push(Kind::Sync, target()),
+            Mnemonic::PBK => Self::Push(Kind::Break, target()),
+            Mnemonic::PCNT => Self::Push(Kind::Continue, target()),
+            Mnemonic::SYNC => Self::Leave(Kind::Sync),
+            Mnemonic::BRK => Self::Leave(Kind::Break),
+            Mnemonic::CONT => Self::Leave(Kind::Continue),
             _ => return None,
         })
     }
@@ -62,7 +64,9 @@ pub(super) fn resolve(program: &mut Program, marks: &[(usize, Mark)]) {
                 tops[kind as usize] = target;
                 // `CONT` leaves its entry on the stack for the next round. The others pop theirs.
                 let there = if kind == Kind::Continue { tops } else { below };
-                target.into_iter().for_each(|target| visit(&mut pending, target, there));
+                if let Some(target) = target {
+                    visit(&mut pending, target, there);
+                }
             }
             Ok(Mark::Leave(kind)) => {
                 if let (Transfer::Unknown, Some(target)) = (step.transfer, tops[kind as usize]) {
@@ -74,7 +78,12 @@ pub(super) fn resolve(program: &mut Program, marks: &[(usize, Mark)]) {
         if let Transfer::Call(callee) = step.transfer {
             visit(&mut pending, callee as usize, Tops::default());
         }
-        let next = step.may_reach_next().then_some(row + 1);
-        program.targets(row).chain(next).for_each(|target| visit(&mut pending, target, tops));
+        let may_reach_next = step.may_reach_next();
+        for target in program.targets(row) {
+            visit(&mut pending, target, tops);
+        }
+        if may_reach_next {
+            visit(&mut pending, row + 1, tops);
+        }
     }
 }

@@ -4,6 +4,14 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, BitXor, Range, Sub};
 
 use cubinscope_sass::{Register, RegisterFile};
 
+/// `P0` to `P6`.
+pub(super) const PREDICATES: u8 = 7;
+
+/// Where each file starts. Both files of predicates lie in the top quarter of the set's last word.
+const FIRST_UNIFORM: u16 = 256;
+const FIRST_PREDICATE: u16 = 368;
+const FIRST_UNIFORM_PREDICATE: u16 = 376;
+
 /// A register's bit in a [`RegisterSet`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot(pub(super) u16);
@@ -13,10 +21,12 @@ impl Slot {
 
     fn range(file: RegisterFile) -> Range<u16> {
         match file {
-            RegisterFile::General => 0..256,
-            RegisterFile::Uniform => 256..368,
-            RegisterFile::Predicate => 368..375,
-            RegisterFile::UniformPredicate => 376..383,
+            RegisterFile::General => 0..FIRST_UNIFORM,
+            RegisterFile::Uniform => FIRST_UNIFORM..FIRST_PREDICATE,
+            RegisterFile::Predicate => FIRST_PREDICATE..FIRST_PREDICATE + PREDICATES as u16,
+            RegisterFile::UniformPredicate => {
+                FIRST_UNIFORM_PREDICATE..FIRST_UNIFORM_PREDICATE + PREDICATES as u16
+            }
         }
     }
 
@@ -29,10 +39,10 @@ impl Slot {
 
     pub fn file(self) -> RegisterFile {
         match self.0 {
-            ..256 => RegisterFile::General,
-            256..368 => RegisterFile::Uniform,
-            368..376 => RegisterFile::Predicate,
-            376.. => RegisterFile::UniformPredicate,
+            ..FIRST_UNIFORM => RegisterFile::General,
+            FIRST_UNIFORM..FIRST_PREDICATE => RegisterFile::Uniform,
+            FIRST_PREDICATE..FIRST_UNIFORM_PREDICATE => RegisterFile::Predicate,
+            FIRST_UNIFORM_PREDICATE.. => RegisterFile::UniformPredicate,
         }
     }
 
@@ -71,7 +81,7 @@ impl RegisterSet {
 
     /// The general registers of the set.
     pub fn general(mut self) -> Self {
-        self.0[4..].fill(0);
+        self.0[usize::from(FIRST_UNIFORM / 64)..].fill(0);
         self
     }
 
@@ -81,9 +91,11 @@ impl RegisterSet {
         let [general @ .., uniform, last] = self.0;
         match file {
             RegisterFile::General => general.iter().map(|word| word.count_ones()).sum(),
-            RegisterFile::Uniform => uniform.count_ones() + (last << 16).count_ones(),
-            RegisterFile::Predicate => (last >> 48 & 0xff).count_ones(),
-            RegisterFile::UniformPredicate => (last >> 56).count_ones(),
+            RegisterFile::Uniform => {
+                uniform.count_ones() + (last << (64 - FIRST_PREDICATE % 64)).count_ones()
+            }
+            RegisterFile::Predicate => ((last >> (FIRST_PREDICATE % 64)) as u8).count_ones(),
+            RegisterFile::UniformPredicate => (last >> (FIRST_UNIFORM_PREDICATE % 64)).count_ones(),
         }
     }
 
@@ -147,7 +159,9 @@ impl RegisterSet {
 impl Extend<Slot> for RegisterSet {
     #[inline]
     fn extend<I: IntoIterator<Item = Slot>>(&mut self, slots: I) {
-        slots.into_iter().for_each(|slot| self.set(slot, true));
+        for slot in slots {
+            self.set(slot, true);
+        }
     }
 }
 

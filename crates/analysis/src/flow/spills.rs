@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use cubinscope_sass::{Code, Instruction, OperandKind, RegisterFile};
+use cubinscope_sass::{Code, MemoryOperation, Operand, RegisterFile, Space};
 
 use super::convention::Convention;
 use super::registers::Slot;
 use super::{Flow, Liveness};
 
+const WORD_BYTES: u32 = 4;
 /// The stack words are taken for general registers, so many at a time.
 const BATCH: usize = 256;
 /// Each batch costs one liveness analysis. A kernel that spills more than 64 KiB gets no answer.
@@ -21,8 +22,11 @@ pub fn live_spill_slots(flow: &Flow, code: Code, spills: &[u32]) -> Option<Vec<u
         let row = code.index_at(offset)?;
         let instruction = code.get(row)?;
         let routine = flow.graph.blocks()[flow.graph.block_of(row)].routine;
-        let is_store = instruction.mnemonic()? == "STL";
-        Some(Spill { row, routine, is_store, words: stack_words(&instruction)? })
+        let access = instruction.memory_access().filter(|access| access.space == Space::Local)?;
+        let first =
+            instruction.operands().find_map(Operand::address)?.offset / i64::from(WORD_BYTES);
+        let words = first..first + i64::from(access.bytes.div_ceil(WORD_BYTES));
+        Some(Spill { row, routine, is_store: access.operation == MemoryOperation::Store, words })
     };
     count(flow, spills.iter().filter_map(spill).collect())
 }
@@ -33,16 +37,6 @@ pub(super) struct Spill {
     pub routine: usize,
     pub is_store: bool,
     pub words: Range<i64>,
-}
-
-fn stack_words(instruction: &Instruction) -> Option<Range<i64>> {
-    instruction.mnemonic().filter(|&mnemonic| mnemonic == "STL" || mnemonic == "LDL")?;
-    let first = instruction.operands().find_map(|operand| match operand.kind() {
-        OperandKind::Address { offset } => Some(offset / 4),
-        _ => None,
-    })?;
-    let bits = instruction.modifiers().find_map(|modifier| modifier.parse::<u8>().ok());
-    Some(first..first + i64::from(bits.unwrap_or(32).div_ceil(32)))
 }
 
 pub(super) fn count(flow: &Flow, mut spills: Vec<Spill>) -> Option<Vec<u16>> {

@@ -47,7 +47,7 @@ fn sync_break_and_continue_go_where_the_stack_says() {
         "PBK out; PCNT top; top: SSY outer; SSY inner; @P0 BRK; SYNC; inner: SYNC; outer: CONT; out: exit",
     );
     assert_eq!([4, 5, 6, 7].map(|row| flow.transfer(row)), [8, 6, 7, 2].map(Transfer::Jump));
-    assert_eq!(kernel("SYNC; exit").doubts().collect::<Vec<_>>(), [0]);
+    assert_eq!(kernel("SYNC; exit").unsure_rows().collect::<Vec<_>>(), [0]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn code_elsewhere_follows_the_convention() {
 fn an_unknown_word_may_have_written_anything_and_is_reported() {
     let flow = kernel("nop; unknown; R2; exit");
     assert_eq!(live_after(&flow, "R2"), [1]);
-    assert_eq!(flow.doubts().collect::<Vec<_>>(), [1]);
+    assert_eq!(flow.unsure_rows().collect::<Vec<_>>(), [1]);
 }
 
 #[test]

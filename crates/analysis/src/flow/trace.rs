@@ -2,13 +2,13 @@
 //!
 //! Each question walks the code from its row, so it costs as much as the range is long.
 
-use cubinscope_sass::Register;
+use cubinscope_sass::{Control, Register};
 
 use super::Flow;
 use super::condition::{Condition, Guard};
+use super::path_walk::{Direction, PathWalk, Visitor};
 use super::program::Transfer;
 use super::registers::Slot;
-use super::walk::{Direction, Visitor, Walk};
 
 /// One reason for an instruction to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,9 +44,11 @@ impl Flow {
     /// The instructions that may still hold a scoreboard that `row` waits for, by scoreboard and row.
     pub fn waits(&self, row: usize) -> Vec<Wait> {
         let mut found = Vec::new();
-        for scoreboard in (0..6).filter(|number| self.wait_mask(row) >> number & 1 != 0) {
+        for scoreboard in
+            (0..Control::SCOREBOARDS).filter(|number| self.wait_mask(row) >> number & 1 != 0)
+        {
             let mut holders = Holders { flow: self, scoreboard, found: &mut found };
-            Walk::run(self, Direction::Backward, row, Condition::ALWAYS, &mut holders);
+            PathWalk::run(self, Direction::Backward, row, Condition::ALWAYS, &mut holders);
         }
         found.sort_unstable();
         found.dedup();
@@ -65,7 +67,7 @@ impl Flow {
             _ => Condition::ALWAYS,
         };
         let mut value = Value { flow: self, slot, direction, found: Vec::new() };
-        Walk::run(self, direction, row, condition, &mut value);
+        PathWalk::run(self, direction, row, condition, &mut value);
         value.found.sort_unstable();
         value.found.dedup();
         value.found

@@ -72,6 +72,6 @@ fn describe(function: &Function) -> FunctionGraph<'_> {
         calls: block.callee.map(|callee| start(graph.routines()[callee].blocks.start)),
         reachable: block.is_reachable,
     });
-    let unsure_at = function.flow().doubts().map(|row| code.offset_of(row)).collect();
+    let unsure_at = function.flow().unsure_rows().map(|row| code.offset_of(row)).collect();
     FunctionGraph { id: FunctionId::of(function), blocks: blocks.collect(), unsure_at }
 }

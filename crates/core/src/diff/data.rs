@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::Range;
 
-use cubinscope_analysis::diff::{Digest, Relocation, Surroundings, stable_name};
+use cubinscope_analysis::diff::{Context, Digest, Relocation, stable_name};
 use cubinscope_api::words::exact_bytes;
 use cubinscope_cubin::{Data, Pointer};
 
@@ -27,10 +27,10 @@ pub(super) struct Constants<'a> {
 
 /// The name of a symbol for people, which is the same in every build.
 pub(super) fn plain_name(name: &str) -> String {
-    match NUMBERED.iter().any(|prefix| name.starts_with(prefix)) {
-        true => "literal".to_owned(),
-        false => demangle(&stable_name(name)),
+    if NUMBERED.iter().any(|prefix| name.starts_with(prefix)) {
+        return "literal".to_owned();
     }
+    demangle(&stable_name(name))
 }
 
 pub(super) fn short_hash(digest: Digest) -> String {
@@ -39,8 +39,11 @@ pub(super) fn short_hash(digest: Digest) -> String {
 
 impl<'a> Constants<'a> {
     pub fn of(module: &'a Module) -> Option<Self> {
-        let (symbols, sections) = Default::default();
-        Some(Self { data: module.cubin()?.data(), symbols, sections })
+        Some(Self {
+            data: module.cubin()?.data(),
+            symbols: RefCell::default(),
+            sections: RefCell::default(),
+        })
     }
 
     /// A symbol's name and, for a variable, what it starts out with.
@@ -101,14 +104,14 @@ impl<'a> Constants<'a> {
 }
 
 /// One function among the constants of its cubin, if that has any.
-pub(super) struct Around<'a> {
+pub(super) struct CubinContext<'a> {
     pub function: &'a Function,
     pub constants: Option<&'a Constants<'a>>,
 }
 
-impl Around<'_> {
+impl CubinContext<'_> {
     /// Whether two functions are the same bit for bit, in their code and in all that they can read.
-    pub fn is_identical_to(&self, other: &Around) -> bool {
+    pub fn is_identical_to(&self, other: &CubinContext) -> bool {
         self.sm() == other.sm()
             && self.function.code().bytes() == other.function.code().bytes()
             && self.indirect_branches() == other.indirect_branches()
@@ -127,7 +130,7 @@ impl Around<'_> {
     }
 }
 
-impl Surroundings for Around<'_> {
+impl Context for CubinContext<'_> {
     fn sm(&self) -> u32 {
         self.function.module().sm()
     }
@@ -170,11 +173,9 @@ impl Surroundings for Around<'_> {
             text
         });
         let mut parts: Vec<_> = (pointers.iter())
-            .map(|pointer| match pointer.offset < start {
-                true => {
-                    format!("byte {} of {}", start - pointer.offset, constants.pointer(pointer))
-                }
-                false => constants.pointer(pointer),
+            .map(|pointer| match start.saturating_sub(pointer.offset) {
+                0 => constants.pointer(pointer),
+                within => format!("byte {within} of {}", constants.pointer(pointer)),
             })
             .collect();
         if parts.is_empty() || bytes.iter().any(|&byte| byte != 0) {

@@ -2,9 +2,10 @@
 
 use cubinscope_analysis::diff::{self, Alignment, Body};
 use cubinscope_api::Location;
+use cubinscope_sass::Mnemonic;
 
 use super::Options;
-use super::data::{Around, Constants};
+use super::data::{Constants, CubinContext};
 use super::ptx::{Declarations, PtxRows};
 use crate::findings::is_system_header;
 use crate::profile::{Counter, Measurement};
@@ -35,8 +36,8 @@ impl<'a> Side<'a> {
         Self { workspace, function, measurement, constants, declarations }
     }
 
-    pub fn around(&self) -> Around<'_> {
-        Around { function: &self.function, constants: self.constants }
+    pub fn context(&self) -> CubinContext<'_> {
+        CubinContext { function: &self.function, constants: self.constants }
     }
 
     pub fn is_ptx(&self) -> bool {
@@ -53,7 +54,7 @@ impl<'a> Side<'a> {
         }
         let code = self.function.code();
         let (flow, liveness) = (self.function.flow(), self.function.liveness());
-        let mut body = Body::of_sass(code, flow, liveness, &self.around());
+        let mut body = Body::of_sass(code, flow, liveness, &self.context());
         if options.strictness.labels {
             body.name_labels(|row| Some(&self.function.labels().at(row)?.name));
         }
@@ -82,7 +83,9 @@ impl Text {
     pub fn opcode(&self, row: usize) -> Option<&str> {
         match &self.ptx {
             Some(ptx) => ptx.mnemonics[row].as_deref(),
-            None => Some(self.function.code().get(row)?.mnemonic().unwrap_or("unknown")),
+            None => {
+                Some(self.function.code().get(row)?.mnemonic().map_or("unknown", Mnemonic::name))
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use cubinscope_analysis::diff::{Place, Row, pair_lines};
+use cubinscope_analysis::diff::{Row, SourceLine, pair_lines};
 use cubinscope_api::diff::{LineChange, OpcodeCount};
 use cubinscope_api::words::{count, file_name, listed};
 
@@ -50,7 +50,7 @@ impl Detail {
         self.texts.each_ref().map(|text| (0..text.body.len()).any(|row| text.line(row).is_some()))
     }
 
-    fn places(&self) -> [Vec<Option<Place>>; 2] {
+    fn places(&self) -> [Vec<Option<SourceLine>>; 2] {
         let has_lines = self.has_lines() == [true; 2];
         let mut files: [Vec<&str>; 2] = Default::default();
         let mut places = [0, 1].map(|side| {
@@ -76,7 +76,7 @@ impl Detail {
     fn old_files(
         &self,
         files: &[Vec<&str>; 2],
-        places: &[Vec<Option<Place>>; 2],
+        places: &[Vec<Option<SourceLine>>; 2],
     ) -> Vec<Option<u32>> {
         let mut shared = BTreeMap::<_, u32>::new();
         for row in &self.alignment.rows {

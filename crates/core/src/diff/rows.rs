@@ -5,7 +5,6 @@ use std::ops::Range;
 use cubinscope_analysis::diff::{self, Field, FieldCursor, Fields, Row};
 use cubinscope_api::TokenKind;
 use cubinscope_api::diff::{Fate, Half, Piece, Sides};
-use cubinscope_sass::Control;
 
 use super::detail::Text;
 use super::{Detail, ptx};
@@ -105,7 +104,7 @@ impl Text {
         };
         if let Some(instruction) = code.get(row).filter(|_| self.ptx.is_none()) {
             if let Some(control) = instruction.control().filter(|_| shows_scheduling) {
-                push(Field::SCHEDULE, TokenKind::Comment, &spell(control));
+                push(Field::SCHEDULE, TokenKind::Comment, &control.to_string());
                 push(Field::SCHEDULE, TokenKind::Punctuation, "  ");
             }
             let mut cursor = FieldCursor::default();
@@ -133,13 +132,4 @@ impl Text {
             samples: self.samples([row].into_iter()),
         }
     }
-}
-
-/// The columns of `sass --control`: waits, read and write scoreboards, yield and stall.
-fn spell(control: Control) -> String {
-    let digit = |number: Option<u8>| number.map_or('-', |number| char::from(b'0' + number));
-    let waits: String =
-        (0..6).map(|bit| digit((control.wait_mask >> bit & 1 != 0).then_some(bit))).collect();
-    let (read, write) = (digit(control.read_barrier), digit(control.write_barrier));
-    format!("{waits} {read} {write} {} {:2}", if control.yields { 'y' } else { '-' }, control.stall)
 }

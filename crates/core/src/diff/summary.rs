@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use cubinscope_analysis::diff::unpadded_length;
 use cubinscope_api::diff::{FIGURES, Figure, LineChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
 use cubinscope_api::{Finding, LaunchSettings, Occupancy, Resources};
@@ -49,7 +48,7 @@ impl Version {
         let launch = function.is_kernel().then(|| workspace.launch(function, &settings).ok());
         let instructions = match side.is_ptx() {
             true => side.ptx().map_or(0, |(rows, _)| rows.mnemonics.iter().flatten().count()),
-            false => unpadded_length(function.code()),
+            false => function.code().unpadded_len(),
         };
         let module = function.module();
         Some(Self {
@@ -74,7 +73,7 @@ impl Summary {
             [Some(old), Some(new)]
                 if !(is_plain(&old)
                     && is_plain(&new)
-                    && old.around().is_identical_to(&new.around())) =>
+                    && old.context().is_identical_to(&new.context())) =>
             {
                 Self::with_detail([old, new], options).0
             }

@@ -1,6 +1,6 @@
 //! Findings from a function's instructions, in words.
 
-use cubinscope_analysis::findings::{self, Leads, Literal, LocalUse, Subject};
+use cubinscope_analysis::findings::{self, DataFlow, Literal, LocalUse, Suspects};
 use cubinscope_api::words::{counted, exact_bytes};
 use cubinscope_api::{Finding, FindingCode, Severity};
 use cubinscope_cubin::Constant;
@@ -22,22 +22,22 @@ impl Function {
         }
         let (code, callees) = (self.code(), self.callees());
         let spills = self.spill_rows();
-        let mut leads = Leads::of(code);
-        leads.divides |=
+        let mut suspects = Suspects::of(code);
+        suspects.divides |=
             callees.iter().any(|callee| callee.name.ends_with("16") || callee.name.ends_with("64"));
         // Such a build keeps every variable in memory, and divides even by constants the long way.
         if self.module().is_unoptimised() {
-            (leads.divides, leads.loads_local) = (false, false);
+            (suspects.divides, suspects.loads_local) = (false, false);
         }
         let mut found = Vec::from_iter(self.marked_spill(&spills));
-        if leads != Leads::default() {
+        if suspects != Suspects::default() {
             let callees: Vec<_> = (callees.iter())
                 .filter_map(|callee| Some((code.index_at(callee.offset)?, &*callee.name)))
                 .collect();
-            let subject = Subject::new(code, self.flow(), &callees);
-            found.extend(leads.widens.then(|| self.stray_fp64(&subject)).flatten());
-            found.extend(leads.divides.then(|| self.divisions(&subject)).flatten());
-            let local = leads.loads_local.then(|| findings::local_use(&subject, &spills));
+            let data = DataFlow::new(code, self.flow(), &callees);
+            found.extend(suspects.widens.then(|| self.stray_fp64(&data)).flatten());
+            found.extend(suspects.divides.then(|| self.divisions(&data)).flatten());
+            let local = suspects.loads_local.then(|| findings::local_use(&data, &spills));
             found.extend(local.and_then(|local| self.local_memory(local)));
         }
         found.sort_by_key(Finding::rank);
@@ -78,8 +78,8 @@ impl Function {
         }
     }
 
-    fn stray_fp64(&self, subject: &Subject) -> Option<Finding> {
-        let stray = findings::stray_fp64(subject)?;
+    fn stray_fp64(&self, data: &DataFlow) -> Option<Finding> {
+        let stray = findings::stray_fp64(data)?;
         let round_trip = if stray.narrows { "and back" } else { "only to be compared or rounded" };
         let cause = match (stray.has_parameter, stray.has_function) {
             (true, _) => "A `double` parameter takes part",
@@ -126,8 +126,8 @@ impl Function {
         }
     }
 
-    fn divisions(&self, subject: &Subject) -> Option<Finding> {
-        let divisions = Some(findings::divisions(subject)).filter(|found| !found.is_empty())?;
+    fn divisions(&self, data: &DataFlow) -> Option<Finding> {
+        let divisions = Some(findings::divisions(data)).filter(|found| !found.is_empty())?;
         let rows: Vec<_> = divisions.iter().map(|division| division.row).collect();
         let is_wide = divisions.iter().any(|division| division.is_wide);
         let message = format!(

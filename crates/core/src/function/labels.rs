@@ -1,7 +1,7 @@
 //! Names for the places that code jumps to.
 
 use cubinscope_cubin::{Callee, Reference};
-use cubinscope_sass::{Code, Instruction};
+use cubinscope_sass::{Code, Instruction, Mnemonic};
 
 use crate::{demangle, short_name};
 
@@ -43,7 +43,9 @@ impl Labels {
             .flat_map(|(_, targets)| targets)
             .filter_map(|&offset| code.index_at(offset));
         let mut is_target = vec![false; code.len()];
-        direct.chain(indirect).for_each(|row| is_target[row] = true);
+        for row in direct.chain(indirect) {
+            is_target[row] = true;
+        }
         let targets = (0..code.len()).filter(|&row| is_target[row]);
         let targets = targets.map(|row| Label { row, name: String::new(), is_callee: false });
         let callees = callees.into_iter().filter_map(|callee| {
@@ -88,7 +90,7 @@ impl Labels {
         target: i64,
     ) -> Option<usize> {
         // A relocated address is a placeholder, and that of a return is only the base of the address in its register.
-        if self.reference(row).is_some() || instruction.mnemonic() == Some("RET") {
+        if self.reference(row).is_some() || instruction.is(Mnemonic::RET) {
             return None;
         }
         code.index_at(target.try_into().ok()?)

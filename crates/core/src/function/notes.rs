@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use cubinscope_cubin::Constant;
-use cubinscope_sass::glossary::{self, Class};
-use cubinscope_sass::{Instruction, OperandKind};
+use cubinscope_sass::{Class, Instruction, Mnemonic, Operand, Space, glossary};
 
 use crate::{Function, demangle};
+
+const WORD_BYTES: u64 = 4;
 
 impl Function {
     /// What the instruction's relocation or constant operand stands for, where the cubin says.
@@ -14,19 +15,14 @@ impl Function {
         if let Some(symbol) = self.labels().reference(row) {
             return Some(symbol.to_owned());
         }
-        let (bank, offset) = instruction.operands().find_map(|operand| match operand.kind() {
-            // Where a register adds to the offset, the target could be anything.
-            OperandKind::Constant { bank, offset }
-                if operand.registers().all(|it| it.number.is_none()) =>
-            {
-                Some((bank, u64::try_from(offset).ok()?))
-            }
-            _ => None,
-        })?;
+        // Where a register adds to the offset, the target could be anything.
+        let mut constants = instruction.operands().filter_map(Operand::constant);
+        let constant = constants.find(|constant| constant.index.is_none())?;
+        let (bank, offset) = (constant.bank, u64::try_from(constant.offset).ok()?);
         let format = Format::of(instruction);
         let mut note = String::new();
         // One wide load can fetch several small things.
-        for step in (0..format.bytes()).step_by(4) {
+        for step in (0..format.bytes()).step_by(WORD_BYTES as usize) {
             self.name_constant(bank, offset + step, step == 0, format, &mut note);
         }
         (!note.is_empty()).then_some(note)
@@ -71,10 +67,9 @@ impl Function {
                 add(format_args!("&{}, high half", demangle(&symbol)), 0, None);
             }
             Some(Constant::Literal { bytes }) if is_first => {
-                format
-                    .spell(bytes)
-                    .into_iter()
-                    .for_each(|value| add(format_args!("{value}"), 0, None));
+                if let Some(value) = format.spell(bytes) {
+                    add(format_args!("{value}"), 0, None);
+                }
             }
             None if bank == 0 => {
                 let name = offset
@@ -101,24 +96,14 @@ enum Format {
 
 impl Format {
     fn of(instruction: &Instruction) -> Self {
-        let width = |modifier| match modifier {
-            "U8" | "S8" => Some(1),
-            "U16" | "S16" => Some(2),
-            "64" => Some(8),
-            "128" => Some(16),
-            _ => None,
-        };
-        // The first letters spare most instructions a look into the glossary.
-        let class = |name| glossary::mnemonic(name).map(|entry| entry.class);
-        match instruction.mnemonic().unwrap_or_default() {
-            "LDC" | "ULDC" | "LDCU" => {
-                Self::Bits(instruction.modifiers().find_map(width).unwrap_or(4))
-            }
+        if let Some(load) = instruction.memory_access().filter(|it| it.space == Space::Constant) {
+            return Self::Bits(load.bytes.into());
+        }
+        match instruction.class() {
             // A select moves bits, and is used on the halves of a double too.
-            "FSEL" => Self::Bits(4),
-            name if name.starts_with('D') && class(name) == Some(Class::Fp64) => Self::Double,
-            name if name.starts_with('F') && class(name) == Some(Class::Fp32) => Self::Float,
-            _ => Self::Bits(4),
+            Some(Class::Fp32) if !instruction.is(Mnemonic::FSEL) => Self::Float,
+            Some(Class::Fp64) => Self::Double,
+            _ => Self::Bits(WORD_BYTES),
         }
     }
 
@@ -131,7 +116,8 @@ impl Format {
     }
 
     fn spell(self, bytes: &[u8]) -> Option<String> {
-        let bytes = bytes.get(..self.bytes() as usize)?;
+        let bytes =
+            bytes.get(..self.bytes() as usize).filter(|all| all.len() <= size_of::<u128>())?;
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         Some(match self {
             Self::Float => format!("{:?}", f32::from_bits(bits as u32)),

@@ -2,7 +2,7 @@
 
 use cubinscope_api as api;
 use cubinscope_cubin::{Resources, Toolkit};
-use cubinscope_sass::{Code, Instruction, Operand, RegisterFile, TokenKind};
+use cubinscope_sass::{Code, Instruction, Mnemonic, Operand, RegisterFile};
 
 /// All but the spills, which take decoding.
 pub(crate) fn as_recorded(recorded: &Resources, code_size: usize) -> api::Resources {
@@ -62,12 +62,12 @@ fn saves_and_restores(code: Code) -> Option<Vec<u32>> {
             Some((general(instruction.operands().nth(1 - address)?).next()?, place))
         };
         match instruction.mnemonic()? {
-            "STL" => saves.extend(slot(0).map(|slot| (slot, instruction.offset())).filter(
+            Mnemonic::STL => saves.extend(slot(0).map(|slot| (slot, instruction.offset())).filter(
                 |&((number, _), _)| {
                     (number == 2 || number >= PRESERVED_FROM) && !named[usize::from(number)]
                 },
             )),
-            "LDL" => {
+            Mnemonic::LDL => {
                 let slot = slot(1);
                 let save = saves.iter().find(|save| Some(&save.0) == slot.as_ref());
                 offsets.extend(save.into_iter().flat_map(|save| [save.1, instruction.offset()]));
@@ -87,25 +87,13 @@ fn spill_bytes(code: Code, offsets: &[u32]) -> Option<(u32, u32)> {
     offsets.iter().try_fold((0u32, 0u32), |(stores, loads), &offset| {
         let instruction = code.get(code.index_at(offset)?)?;
         Some(match instruction.mnemonic()? {
-            "STL" => (stores.saturating_add(access_width(&instruction)), loads),
-            "LDL" => (stores, loads.saturating_add(access_width(&instruction))),
+            Mnemonic::STL => (stores.saturating_add(access_width(&instruction)), loads),
+            Mnemonic::LDL => (stores, loads.saturating_add(access_width(&instruction))),
             _ => (stores, loads),
         })
     })
 }
 
 fn access_width(instruction: &Instruction) -> u32 {
-    let mut width = 4;
-    instruction.tokens(|kind, text| {
-        for modifier in text.split('.').filter(|_| kind == TokenKind::Modifier) {
-            width = match modifier {
-                "U8" | "S8" => 1,
-                "U16" | "S16" => 2,
-                "64" => 8,
-                "128" => 16,
-                _ => width,
-            };
-        }
-    });
-    width
+    instruction.memory_access().map_or(0, |access| access.bytes)
 }

@@ -3,8 +3,10 @@
 //! A sample names the instruction that could not start, not the slow one before it. The scoreboards
 //! that the waiting instruction names lead back to that one.
 
+use std::cmp::Reverse;
+
 use cubinscope_api::words::file_name;
-use cubinscope_sass::glossary::{self, Class};
+use cubinscope_sass::{self as sass, Class, MemoryOperation, Mnemonic};
 
 use super::{Attribution, Counter, Instruction, MeasuredFunction, Measurement, Stall, words};
 use crate::Function;
@@ -37,7 +39,7 @@ impl Measurement {
             let found = hot.filter_map(|instruction| self.cause_of(index, instruction));
             causes.extend(found.filter(|cause| cause.samples >= least));
         }
-        causes.sort_by_key(|cause| std::cmp::Reverse(cause.samples));
+        causes.sort_by_key(|cause| Reverse(cause.samples));
         causes
     }
 
@@ -54,12 +56,14 @@ impl Measurement {
         let mut awaited = Vec::new();
         for wait in listing.flow().waits(code.index_at(waiter)?) {
             let offset = code.offset_of(wait.row);
-            if is_slow_path(class(listing, offset)?) == is_long && self.has_run(function, offset) {
+            if is_slow_path(instruction_at(listing, offset)?.mnemonic()?.class()) == is_long
+                && self.has_run(function, offset)
+            {
                 awaited.push(offset);
             }
         }
         // Those above come first; one below is from the loop's last round.
-        awaited.sort_by_key(|&offset| waiter.wrapping_sub(offset).wrapping_sub(1));
+        awaited.sort_by_key(|&offset| (offset >= waiter, Reverse(offset)));
         awaited.dedup();
         (!awaited.is_empty()).then_some(Cause { function, waiter, stall, samples, awaited })
     }
@@ -75,9 +79,10 @@ impl Measurement {
         let function = &self.functions[cause.function];
         let all = self.total.get(Counter::Samples);
         let share = words::share(cause.samples, all);
-        let subject = match cause.samples > all / 2 {
-            true => format!("Most samples ({share})"),
-            false => format!("{share} of the samples"),
+        let subject = if cause.samples > all / 2 {
+            format!("Most samples ({share})")
+        } else {
+            format!("{share} of the samples")
         };
         let (waiter, here) = function.describe(cause.waiter);
         let (awaited, there) = function.describe(cause.awaited[0]);
@@ -98,13 +103,14 @@ impl MeasuredFunction {
     /// What an instruction is in a word or two, and where it is.
     fn describe(&self, offset: u32) -> (String, String) {
         let listing = self.listing.as_ref();
-        let name = listing.and_then(|listing| mnemonic(listing, offset));
-        let access = match name.unwrap_or_default() {
-            name if name.starts_with("LD") || name.starts_with("ULD") => "load",
-            name if name.starts_with("ST") => "store",
-            _ => "atomic",
+        let instruction = listing.and_then(|listing| instruction_at(listing, offset));
+        let access = match instruction.and_then(|it| Some(it.memory_access()?.operation)) {
+            Some(MemoryOperation::Load) => "load",
+            Some(MemoryOperation::Store) => "store",
+            Some(MemoryOperation::Atomic | MemoryOperation::Reduction) => "atomic",
+            Some(MemoryOperation::CopyToShared) | None => "access",
         };
-        let noun = match listing.and_then(|listing| class(listing, offset)) {
+        let noun = match instruction.and_then(|it| it.class()) {
             Some(Class::GlobalMemory | Class::GenericMemory) => access.to_owned(),
             Some(Class::SharedMemory) => format!("shared {access}"),
             Some(Class::LocalMemory) => format!("local {access}"),
@@ -116,7 +122,10 @@ impl MeasuredFunction {
             Some(Class::Tensor) => "tensor instruction".into(),
             _ => "instruction".into(),
         };
-        let mut place = format!("`{}` at {offset:04x}", name.unwrap_or("?"));
+        let mut place = format!(
+            "`{}` at {offset:04x}",
+            instruction.and_then(|it| it.mnemonic()).map_or("?", Mnemonic::name)
+        );
         if let Some((file, line)) = self.line_of(offset, Attribution::OwnLine) {
             place += &format!(", {}:{line}", file_name(file));
         }
@@ -124,13 +133,9 @@ impl MeasuredFunction {
     }
 }
 
-fn mnemonic(listing: &Function, offset: u32) -> Option<&'static str> {
-    let code = listing.code();
-    code.get(code.index_at(offset)?)?.mnemonic()
-}
-
-fn class(listing: &Function, offset: u32) -> Option<Class> {
-    Some(glossary::mnemonic(mnemonic(listing, offset)?)?.class)
+fn instruction_at(function: &Function, offset: u32) -> Option<sass::Instruction> {
+    let code = function.code();
+    code.get(code.index_at(offset)?)
 }
 
 /// Whether a wait for it is counted as a long scoreboard: it goes through the L1 and texture unit.

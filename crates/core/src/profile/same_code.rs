@@ -1,6 +1,7 @@
 //! Whether the instructions on a source page are those of a function in a binary.
 
 use cubinscope_profile::{Instruction, Page};
+use cubinscope_sass::Mnemonic;
 
 use crate::Function;
 
@@ -31,7 +32,7 @@ pub fn compare(page: Page, printed: &[Instruction], listing: &Function) -> Resul
         let theirs = text.as_deref().unwrap_or_default();
         // The page shows addresses as they were after loading.
         let has_address = instruction.target().is_some()
-            || instruction.mnemonic() == Some("CALL")
+            || instruction.is(Mnemonic::CALL)
             || listing.labels().reference(row).is_some();
         if words(&ours, has_address) != words(theirs, has_address) {
             let theirs = theirs.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -2,13 +2,30 @@
 
 use std::sync::LazyLock;
 
+use crate::Instruction;
+use crate::Mnemonic::{LOP3, PLOP3, ULOP3, UPLOP3};
+
 /// The tables of the three inputs themselves, as PTX's `lop3` defines them.
 const INPUTS: [u8; 3] = [0xf0, 0xcc, 0xaa];
+
+/// What the truth table of a `LOP3` or `PLOP3` makes of its three sources.
+pub fn formula(instruction: &Instruction) -> Option<String> {
+    if !matches!(instruction.mnemonic()?, LOP3 | ULOP3 | PLOP3 | UPLOP3) {
+        return None;
+    }
+    let sources: Vec<_> = instruction.sources().collect();
+    let [a, b, c, table, ..] = sources[..] else { return None };
+    let texts = [a, b, c].map(|operand| operand.to_string());
+    Some(boolean_expression(
+        table.integer()?.try_into().ok()?,
+        texts.each_ref().map(String::as_str),
+    ))
+}
 
 /// A shortest C expression for `table` over the three source operands, given as text.
 ///
 /// Constant and repeated operands are folded away: `0xc0` over `R1`, `0xff`, `RZ` is `R1 & 0xff`.
-pub fn boolean_expression(table: u8, operands: [&str; 3]) -> String {
+fn boolean_expression(table: u8, operands: [&str; 3]) -> String {
     let names = operands.map(|operand| operand.trim_start_matches(['!', '~']));
     let columns: [u8; 3] = std::array::from_fn(|index| {
         let column = match names[index] {

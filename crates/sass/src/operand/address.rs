@@ -1,8 +1,9 @@
 //! The parts of the operands in brackets.
 
-use super::Operand;
-use crate::table::Piece;
-use crate::{Modifier, Register, RegisterFile, TokenKind, Value};
+use super::{Operand, Role};
+use crate::{Modifier, Register, RegisterFile, Value};
+
+const DESCRIPTOR: &str = "desc";
 
 /// `base * scale + uniform + offset`: `[R2.X4+UR4+0x10]`, or `desc[UR4][R2.64]`.
 ///
@@ -39,11 +40,10 @@ pub struct Constant {
 impl Operand {
     /// The parts of an address in global, shared, local or generic memory.
     pub fn address(self) -> Option<Address> {
-        let has_descriptor = match self.template.pieces().first()? {
-            Piece::Text(TokenKind::Punctuation, bracket) if &**bracket == "[" => false,
-            Piece::Text(TokenKind::Name, name) if &**name == "desc" => true,
-            _ => return None,
-        };
+        if !self.is_address() {
+            return None;
+        }
+        let has_descriptor = self.words().next() == Some(DESCRIPTOR);
         let scale = self.suffixes().iter().find_map(|suffix| match suffix {
             Modifier::X4 => Some(4),
             Modifier::X8 => Some(8),
@@ -62,7 +62,7 @@ impl Operand {
         let pieces = self.template.pieces().iter();
         let values = pieces.filter_map(|piece| Some((piece, piece.value(self.site)?)));
         for (position, (piece, value)) in values.enumerate() {
-            let is_wide = || self.registers_read_by(piece).is_some_and(|count| count > 1);
+            let is_wide = || self.registers_at(piece, Role::Source).is_some_and(|count| count > 1);
             match value {
                 Value::Register(Register { number: None, .. }) => {}
                 Value::Register(register) if has_descriptor && position == 0 => {
@@ -81,6 +81,16 @@ impl Operand {
             }
         }
         Some(address)
+    }
+
+    pub(super) fn is_address(self) -> bool {
+        let mut texts = self.texts().map(|(_, text)| text);
+        match texts.next() {
+            Some("[") => true,
+            // A bulk copy names a descriptor alone.
+            Some(DESCRIPTOR) => texts.filter(|text| *text == "[").count() > 1,
+            _ => false,
+        }
     }
 
     /// The parts of an operand in a numbered constant bank.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Choice, Input, Piece, Site, SyntaxError, Template, expected};
 use crate::{Encoding, TokenKind, Value};
 
-const MAX_PARTS: usize = 28;
+pub(crate) const MAX_PARTS: usize = 28;
 
 /// Where a part stands in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,14 +190,6 @@ pub struct Selection<'f> {
 }
 
 impl<'f> Selection<'f> {
-    /// The first word of the opcode.
-    pub fn mnemonic(&self) -> Option<&'f str> {
-        self.find_piece(Place::Opcode, |piece| match piece {
-            Piece::Text(kind, text) if *kind != TokenKind::Punctuation => Some(&**text),
-            _ => None,
-        })
-    }
-
     /// The templates of the opcode, left to right. Some may be empty.
     #[inline]
     pub fn opcode(&self) -> impl Iterator<Item = &'f Template> {
@@ -209,18 +201,14 @@ impl<'f> Selection<'f> {
 
     /// The first code address among the operands.
     pub fn target(&self, site: Site) -> Option<i64> {
-        self.form.may_have_target.then_some(())?;
-        self.find_piece(Place::Operand, |piece| match piece.value(site)? {
+        if !self.form.may_have_target {
+            return None;
+        }
+        let operands = self.templates().filter(|(place, _)| *place == Place::Operand);
+        let mut pieces = operands.flat_map(|(_, template)| template.pieces());
+        pieces.find_map(|piece| match piece.value(site)? {
             Value::Target(target) => Some(target),
             _ => None,
-        })
-    }
-
-    #[inline]
-    fn find_piece<T>(&self, place: Place, pick: impl Fn(&'f Piece) -> Option<T>) -> Option<T> {
-        let parts = self.form.parts.iter().zip(&self.templates);
-        parts.filter(|((at, _), _)| *at == place).find_map(|((_, choice), &index)| {
-            choice.templates()[usize::from(index)].pieces().iter().find_map(&pick)
         })
     }
 

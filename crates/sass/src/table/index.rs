@@ -66,7 +66,9 @@ impl Files {
         for block in blocks(self.forms, "form ") {
             let (header, mut architectures) = Header::parse(block).ok()?;
             if architectures.any(|listed| listed == sm) {
-                header.keys().for_each(|key| tables.by_key[key] = tables.forms.len() as u16);
+                for key in header.keys() {
+                    tables.by_key[key] = tables.forms.len() as u16;
+                }
                 tables.forms.push(Lazy::new(block.split_once('\n').unwrap_or_default().1));
             }
         }

@@ -28,6 +28,12 @@ impl Piece {
         matches!(self.value(Site::new(0, 0, 0)), Some(Value::Target(_)))
     }
 
+    /// Whether both are fields for the same register. One may be wider than the other.
+    pub(crate) fn has_bits_of(&self, other: &Self) -> bool {
+        let (Self::Field(one), Self::Field(other)) = (self, other) else { return false };
+        one.addend == other.addend && one.bits.positions().next() == other.bits.positions().next()
+    }
+
     /// The register or number that this piece stands for, if it is not plain text.
     #[inline]
     pub fn value(&self, site: Site) -> Option<Value> {

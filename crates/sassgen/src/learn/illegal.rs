@@ -57,7 +57,9 @@ impl Rules {
                 let is_on_edge = inquiry.space.nearest(point.bits, &legal, 2).is_some();
                 match rule_around(point, &inquiry.points, inquiry.space).filter(|_| is_on_edge) {
                     Some(rule) => self.rules.push(rule),
-                    None => _ = self.abandoned.insert(point.bits),
+                    None => {
+                        self.abandoned.insert(point.bits);
+                    }
                 }
             }
         }

@@ -26,7 +26,9 @@ pub fn parts(inquiry: &mut Inquiry, supports: &mut Supports) -> Vec<Part> {
     let opcode_of: Vec<usize> =
         evidence.examples.iter().map(|example| index_of(&example.opcode[..])).collect();
     let mut opcodes = vec![Vec::new(); distinct.len()];
-    distinct.into_iter().for_each(|(opcode, index)| opcodes[index] = nodes(opcode));
+    for (opcode, index) in distinct {
+        opcodes[index] = nodes(opcode);
+    }
 
     // The text that some nodes give in each example, as an index into a list of texts.
     let label = |group: &[Node]| {
@@ -107,11 +109,15 @@ impl Order {
     fn of(opcodes: &[Vec<Node>]) -> Self {
         let mut indexes: BTreeMap<Node, usize> =
             opcodes.iter().flatten().map(|&node| (node, 0)).collect();
-        indexes.values_mut().enumerate().for_each(|(index, value)| *value = index);
+        for (index, value) in indexes.values_mut().enumerate() {
+            *value = index;
+        }
         let count = indexes.len();
         let mut before = vec![vec![false; count]; count];
         for opcode in opcodes {
-            opcode.windows(2).for_each(|pair| before[indexes[&pair[0]]][indexes[&pair[1]]] = true);
+            for pair in opcode.windows(2) {
+                before[indexes[&pair[0]]][indexes[&pair[1]]] = true;
+            }
             // Every mnemonic goes before every modifier, so all mnemonics form one part.
             let (first, ours) = (indexes[&opcodes[0][0]], indexes[&opcode[0]]);
             (before[first][ours], before[ours][first]) = (true, true);
@@ -119,7 +125,9 @@ impl Order {
         for middle in 0..count {
             let after_middle = before[middle].clone();
             for row in before.iter_mut().filter(|row| row[middle]) {
-                row.iter_mut().zip(&after_middle).for_each(|(cell, after)| *cell |= after);
+                for (cell, after) in row.iter_mut().zip(&after_middle) {
+                    *cell |= after;
+                }
             }
         }
         Self { indexes, before }

@@ -67,7 +67,9 @@ impl Part {
             part.words.insert(row, inquiry.points[example].bits);
             if let Some((text, is_sure)) = label.map(&template) {
                 part.rows.insert(row, text);
-                part.unsure.extend((!is_sure).then_some(row));
+                if !is_sure {
+                    part.unsure.push(row);
+                }
             }
         }
         part.unsure.sort();

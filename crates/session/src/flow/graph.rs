@@ -44,7 +44,7 @@ impl Answers<DrawGraph> for Session {
             summary += &format!("; the {} longest edges are left out", edges.len() - MOST_EDGES);
             edges.truncate(MOST_EDGES);
         }
-        if flow.doubts().next().is_some() {
+        if flow.unsure_rows().next().is_some() {
             summary += "; unsure, since some instructions are unknown or lead to unknown places";
         }
         // Every change of a setting asks again, and most change nothing here.

@@ -31,7 +31,7 @@ pub(crate) const LIVE: Gutter = Gutter {
             _ => format!(" at {:04x}, the busiest instruction of this line", demand.offset),
         };
         let unsure =
-            if demands.doubts > 0 { ". Unsure: some instructions are unknown" } else { "" };
+            if demands.unsure > 0 { ". Unsure: some instructions are unknown" } else { "" };
         Some(Cell {
             text: demands.in_short(demand),
             meaning: format!("{}{place}{unsure}", in_words(demand)),
@@ -46,7 +46,7 @@ pub(super) struct Demands {
     /// For each instruction before the padding: live registers, and spilled ones.
     counts: Vec<[u16; 2]>,
     pub peak_row: usize,
-    doubts: usize,
+    unsure: usize,
 }
 
 impl Demands {
@@ -59,7 +59,7 @@ impl Demands {
                 [live, slots.map_or(0, |slots| slots[row])]
             };
             let counts = (0..view.length).map(count).collect();
-            let mut demands = Self { counts, peak_row: 0, doubts: flow.doubts().count() };
+            let mut demands = Self { counts, peak_row: 0, unsure: flow.unsure_rows().count() };
             demands.peak_row = demands.busiest(0..view.length).unwrap_or(0);
             demands
         })
@@ -85,7 +85,7 @@ impl Demands {
     }
 
     fn in_short(&self, Demand { live, spilled, .. }: Demand) -> String {
-        match (spilled, self.doubts) {
+        match (spilled, self.unsure) {
             (0, 0) => live.to_string(),
             (0, _) => format!("{live}?"),
             _ => format!("{live}+{spilled}"),
@@ -131,7 +131,7 @@ impl Answers<PlotPressure> for Session {
                 peak.offset
             ),
         };
-        let caution = match demands.doubts {
+        let caution = match demands.unsure {
             0 if resources.spill_stores.is_none()
                 && resources.stack.is_some_and(|size| size > 0) =>
             {
@@ -141,9 +141,9 @@ impl Answers<PlotPressure> for Session {
                 )
             }
             0 => None,
-            doubts => Some(format!(
+            unsure => Some(format!(
                 "These counts are unsure: the registers or the target of {} are unknown.",
-                counted(doubts as u32, "instruction")
+                counted(unsure as u32, "instruction")
             )),
         };
         // A cap far above what is used would flatten the plot, and binds nothing.

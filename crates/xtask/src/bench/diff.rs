@@ -72,7 +72,7 @@ fn cubin(pieces: usize, is_edited: bool) -> Result<PathBuf> {
         let index = all.module(0)?.find(&format!("piece{piece}")).context("a piece is missing")?;
         let function = all.function(0, index)?;
         let code = function.code();
-        let exit = code.iter().filter(|at| at.mnemonic() == Some("EXIT")).last();
+        let exit = code.iter().filter(|at| at.is(cubinscope_sass::Mnemonic::EXIT)).last();
         let end = exit.context("a piece has no end")?.offset() as usize;
         // Branches are relative, so without its last EXIT a piece runs on into the next.
         joined.extend(if piece + 1 < pieces { &code.bytes()[..end] } else { code.bytes() });

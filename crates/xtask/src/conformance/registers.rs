@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use cubinscope_core::{Function, RegisterSet, Transfer};
+use cubinscope_sass::Mnemonic::{self, *};
 use cubinscope_sass::{Instruction, Register, RegisterFile};
 
 use crate::corpus::ARCHITECTURES;
@@ -15,7 +16,7 @@ use answers::Marks;
 use scoreboards::Audit;
 
 /// `-plr` marks a calling convention on the first ones, and no predicates on the others.
-const LEFT_ASIDE: [&str; 8] = ["CALL", "CAL", "JCAL", "RET", "P2R", "R2P", "UP2UR", "UR2UP"];
+const LEFT_ASIDE: [Mnemonic; 8] = [CALL, CAL, JCAL, RET, P2R, R2P, UP2UR, UR2UP];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -112,7 +113,7 @@ impl Tally {
         // `-plr` takes a `CALL` that only jumps for a call too.
         let has_calls = !function.is_kernel()
             || (0..flow.len()).any(is_call)
-            || code.iter().any(|instruction| instruction.mnemonic() == Some("CALL"));
+            || code.iter().any(|instruction| instruction.is(CALL));
         let has_guarded_writes = (code.iter().enumerate()).any(|(row, instruction)| {
             instruction.guard().is_some() && !flow.writes(row).is_empty()
         });
@@ -125,13 +126,18 @@ impl Tally {
             if !aside && !is_call(row) {
                 let names = |set: RegisterSet| set.iter().collect::<Vec<_>>();
                 let (reads, writes) = (flow.reads(row), flow.writes(row));
-                let is_equal = (names(reads), names(writes)) == (marks.reads(), marks.writes());
-                let is_explained =
-                    (marked(reads), marked(writes)) == (marks.reads(), marks.writes());
+                let theirs = (marks.reads(), true_writes(&instruction, marks));
+                let is_equal = (names(reads), names(writes)) == theirs;
+                let is_explained = (marked(reads), marked(writes)) == theirs;
                 self.roles.add(is_equal && flow.knows_registers(row));
                 if !is_explained || !flow.knows_registers(row) {
                     let ours = format!("we read [{reads:?}] and write [{writes:?}]");
-                    self.note(opcode(&instruction), &instruction, marks, ours);
+                    self.note(
+                        instruction.opcode_text().unwrap_or("unknown".to_owned()),
+                        &instruction,
+                        marks,
+                        ours,
+                    );
                 }
             }
             if has_calls {
@@ -179,9 +185,15 @@ fn marked(registers: RegisterSet) -> Vec<Register> {
     registers.iter().filter(is_marked).collect()
 }
 
-fn opcode(instruction: &Instruction) -> String {
-    let mnemonic = instruction.mnemonic().unwrap_or("unknown");
-    [mnemonic].into_iter().chain(instruction.modifiers()).collect::<Vec<_>>().join(".")
+/// `-plr` marks the predicate that turns a load off as written too, which it is not.
+fn true_writes(instruction: &Instruction, marks: &Marks) -> Vec<Register> {
+    let mut writes = marks.writes();
+    if matches!(instruction.mnemonic(), Some(LD | LDG | LDGSTS)) {
+        let is_result =
+            |register| instruction.destinations().any(|it| it.register() == Some(register));
+        writes.retain(|&register| !register.file.holds_predicates() || is_result(register));
+    }
+    writes
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ pub fn write(function: &Function, sources: &Sources, brief: bool, page: &mut Pag
     let graph = function.flow().graph();
     let arch = function.module().target();
     let mut title = format!("{}  {arch}", demangle(function.name()));
-    if function.flow().doubts().next().is_some() {
+    if function.flow().unsure_rows().next().is_some() {
         title += "  (unsure: it has unknown words, or jumps to unknown places)";
     }
     quote(page.item()?.raw("digraph \""), function.name()).raw("\" {\n  label=\"");

@@ -66,7 +66,7 @@ pub fn write(args: &Args, function: &Function, page: &mut Page) -> Result<()> {
     }
     page.raw("]");
     if args.live {
-        let offsets = function.flow().doubts().map(|row| function.code().offset_of(row));
+        let offsets = function.flow().unsure_rows().map(|row| function.code().offset_of(row));
         page.raw(",\"unsure_at\":").json(&offsets.collect::<Vec<_>>());
     }
     page.raw("}");

@@ -134,9 +134,9 @@ impl<'a> Lanes<'a> {
 
     /// The key to the marks, and each lane's number from top to bottom.
     pub fn write_heading(&self, start: usize, text: &mut Text) {
-        let mut doubts = self.flow.doubts();
-        if let Some(first) = doubts.next() {
-            let (count, offset) = (doubts.count() + 1, self.listing.code().offset_of(first));
+        let mut unsure = self.flow.unsure_rows();
+        if let Some(first) = unsure.next() {
+            let (count, offset) = (unsure.count() + 1, self.listing.code().offset_of(first));
             let count = counted(count as u32, "instruction");
             let doubt = "Unsure: the registers or the target of";
             text.put(

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use arrayvec::ArrayVec;
-use cubinscope_sass::{Code, Instruction, Memo};
+use cubinscope_sass::{Code, Instruction, WordCache};
 
 use crate::text::Text;
 
@@ -32,7 +32,7 @@ struct Spelling {
 }
 
 thread_local! {
-    static SPELLINGS: RefCell<Memo<Spelling>> = RefCell::default();
+    static SPELLINGS: RefCell<WordCache<Spelling>> = RefCell::default();
 }
 
 /// Appends what `write` would, which must depend on nothing but the instruction's text and `look`.

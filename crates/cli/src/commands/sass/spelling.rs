@@ -2,7 +2,7 @@
 
 use cubinscope_api::TokenKind;
 use cubinscope_core::Function;
-use cubinscope_sass::{Code, Instruction, OperandKind};
+use cubinscope_sass::{Code, Instruction, Mnemonic, OperandKind};
 
 use super::memo::{self, Look, Written};
 use crate::text::{Style, Text};
@@ -72,7 +72,7 @@ pub fn write(function: &Function, (code, row): (Code, usize), text: &mut Text) -
 /// How many bytes a branch jumps, if its text ends with the target. The rest of that text can be remembered.
 fn final_jump(instruction: &Instruction) -> Option<i32> {
     let target = instruction.target()?;
-    instruction.mnemonic().filter(|mnemonic| matches!(*mnemonic, "BRA" | "BSSY"))?;
+    instruction.mnemonic().filter(|mnemonic| matches!(mnemonic, Mnemonic::BRA | Mnemonic::BSSY))?;
     instruction.operands().last().filter(|last| last.kind() == OperandKind::Target(target))?;
     (target - i64::from(instruction.offset())).try_into().ok()
 }
@@ -84,10 +84,10 @@ fn spell(
     text: &mut Text,
     without_last: bool,
 ) -> Written {
-    let (mut width, mut has_constant, mut before_last) = (0, false, (0, 0));
+    let has_constant = instruction.operands().any(|operand| operand.constant().is_some());
+    let (mut width, mut before_last) = (0, (0, 0));
     function.tokens(row, instruction, |kind, piece, _| {
         before_last = (width, text.as_bytes().len());
-        has_constant |= kind == TokenKind::Name && piece == "c";
         if width < GUARD_WIDTH && matches!(kind, TokenKind::Mnemonic | TokenKind::Unknown) {
             text.spaces(GUARD_WIDTH - width);
             width = GUARD_WIDTH;

@@ -1,6 +1,6 @@
 //! A real change is never hidden, and noise is never shown: each property over many small edits.
 
-use cubinscope_analysis::diff::{Digest, unpadded_length};
+use cubinscope_analysis::diff::Digest;
 use cubinscope_sass::{Code, Instruction, RegisterFile, TokenKind};
 
 use super::*;
@@ -31,7 +31,7 @@ impl Target {
     }
 
     fn length(&self) -> usize {
-        unpadded_length(self.function.code())
+        self.function.code().unpadded_len()
     }
 
     fn edited(&self, edit: impl FnOnce(&mut [[u8; WORD_BYTES]])) -> Workspace {
@@ -166,7 +166,7 @@ fn a_register_may_be_renamed_for_just_one_of_its_values() {
         let [register] = written[..] else { return false };
         let [reader] = flow.reads_fed(row, register)[..] else { return false };
         let reader_text = text(&target.function.code().get(reader).unwrap(), true);
-        target.function.code().get(row).unwrap().mnemonic() == Some("FFMA")
+        target.function.code().get(row).unwrap().is(cubinscope_sass::Mnemonic::FFMA)
             && reader_text.starts_with("STL ")
             && flow.writes_reaching(reader, register) == [row]
     };

@@ -5,6 +5,7 @@
 //! number off by one shows how much of that chance would give.
 
 use cubinscope_core::{Function, RegisterSet};
+use cubinscope_sass::MemoryOperation;
 
 use super::Score;
 use crate::report::{self, count};
@@ -59,7 +60,8 @@ fn waits_until(
     let first = (row + 1..end).find(|&later| !(touched(later) & registers).is_empty())?;
     let (holder, user) = (code.get(row)?, code.get(first)?);
     let is_plain = holder.guard().is_none() && user.guard().is_none();
-    let is_queued = user.control()?.write_barrier.is_some() || user.mnemonic()?.starts_with("LD");
+    let is_queued = user.control()?.write_barrier.is_some()
+        || user.memory_access().is_some_and(|access| access.operation == MemoryOperation::Load);
     (is_plain && !is_queued)
         .then(|| (row + 1..=first).fold(0, |waits, later| waits | flow.wait_mask(later)))
 }

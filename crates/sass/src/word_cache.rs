@@ -14,7 +14,7 @@ const MOST_WORDS: usize = 28_000;
 /// entry, so a value must depend on none of these, nor on where the word lies.
 ///
 /// Its cost is in misses of the processor's cache, which the layout keeps few.
-pub struct Memo<V> {
+pub struct WordCache<V> {
     /// In the order of their first use, so code that repeats reads memory in order.
     entries: Vec<(Key, V)>,
     /// Positions in `entries`.
@@ -33,7 +33,7 @@ fn key(code: Code, row: usize) -> Option<Key> {
     Some((word as u64, (word >> 64) as u64, code.sm()))
 }
 
-impl<V> Default for Memo<V> {
+impl<V> Default for WordCache<V> {
     fn default() -> Self {
         Self {
             entries: Vec::with_capacity(MOST_WORDS),
@@ -44,7 +44,7 @@ impl<V> Default for Memo<V> {
     }
 }
 
-impl<V> Memo<V> {
+impl<V> WordCache<V> {
     /// What was remembered for the word of this row. Nothing is decoded.
     #[inline]
     pub fn get(&mut self, code: Code, row: usize) -> Option<&V> {
@@ -57,7 +57,7 @@ impl<V> Memo<V> {
         Some(&self.entries[position].1)
     }
 
-    /// Remembers a value for the word of this row. A full memo starts afresh.
+    /// Remembers a value for the word of this row. A full cache starts afresh.
     pub fn insert(&mut self, code: Code, row: usize, value: V) {
         let Some(key) = key(code, row) else { return };
         if let Some(position) = self.find(key) {
@@ -87,15 +87,17 @@ mod tests {
     use crate::Encoding;
 
     #[test]
-    fn a_value_belongs_to_its_word_and_architecture_until_the_memo_is_full() {
+    fn a_value_belongs_to_its_word_and_architecture_until_the_cache_is_full() {
         let bytes = Encoding::Wide.write(&Vec::from_iter(0..=MOST_WORDS as u128));
-        let (code, mut memo) = (Code::new(90, &bytes), Memo::default());
-        (0..MOST_WORDS).for_each(|row| memo.insert(code, row, row));
-        memo.insert(code, 8, 80);
-        let found = [7, 8, 9, 3].map(|row| memo.get(code, row).copied());
+        let (code, mut cache) = (Code::new(90, &bytes), WordCache::default());
+        for row in 0..MOST_WORDS {
+            cache.insert(code, row, row);
+        }
+        cache.insert(code, 8, 80);
+        let found = [7, 8, 9, 3].map(|row| cache.get(code, row).copied());
         assert_eq!(found, [7, 80, 9, 3].map(Some));
-        assert_eq!(memo.get(Code::new(80, &bytes), 4), None);
-        memo.insert(code, MOST_WORDS, 1);
-        assert_eq!([4, MOST_WORDS].map(|row| memo.get(code, row).copied()), [None, Some(1)]);
+        assert_eq!(cache.get(Code::new(80, &bytes), 4), None);
+        cache.insert(code, MOST_WORDS, 1);
+        assert_eq!([4, MOST_WORDS].map(|row| cache.get(code, row).copied()), [None, Some(1)]);
     }
 }

@@ -1,16 +1,17 @@
-//! A function under search, and the steps from one of its instructions to the next along a value.
+//! The steps from one instruction of a function to the next along a value.
 
 use std::cell::Cell;
 
-use cubinscope_sass::{Code, Instruction, OperandKind, Register, RegisterFile};
+use cubinscope_sass::Mnemonic::{self, *};
+use cubinscope_sass::{Code, Constant, Instruction, Operand, Register};
 
 use crate::flow::Flow;
 
 /// One step along a value can visit every row, so a search gets this many rows' worth of steps.
 const BUDGET: usize = 1 << 29;
 
-/// A function under search.
-pub struct Subject<'a> {
+/// The values of one function, followed on demand and within a budget.
+pub struct DataFlow<'a> {
     pub(super) code: Code<'a>,
     pub(super) flow: &'a Flow,
     /// For each routine, its name if it is one of the compiler's own.
@@ -24,7 +25,7 @@ pub fn is_builtin(name: &str) -> bool {
         && !name.starts_with("__nv_static_")
 }
 
-impl<'a> Subject<'a> {
+impl<'a> DataFlow<'a> {
     /// `callees` are the first rows and names of the functions inside the section.
     pub fn new(code: Code<'a>, flow: &'a Flow, callees: &[(usize, &'a str)]) -> Self {
         let graph = flow.graph();
@@ -39,7 +40,7 @@ impl<'a> Subject<'a> {
     pub(super) fn start(&self, wanted: impl Fn(&Instruction) -> bool) -> Vec<usize> {
         self.steps_left.set(BUDGET / self.code.len().max(1));
         let rows = self.code.iter().enumerate().filter(|(_, instruction)| wanted(instruction));
-        rows.map(|(row, _)| row).filter(|&row| self.is_users(row)).collect()
+        rows.map(|(row, _)| row).filter(|&row| self.is_user_code(row)).collect()
     }
 
     /// Whether values are no longer followed, so that what was seen last may be incomplete.
@@ -51,9 +52,8 @@ impl<'a> Subject<'a> {
         self.code.get(row).expect("the flow is of this code")
     }
 
-    /// Empty for an unknown word.
-    pub(super) fn mnemonic(&self, row: usize) -> &'static str {
-        self.at(row).mnemonic().unwrap_or_default()
+    pub(super) fn mnemonic(&self, row: usize) -> Option<Mnemonic> {
+        self.at(row).mnemonic()
     }
 
     pub(super) fn routine(&self, row: usize) -> usize {
@@ -68,7 +68,7 @@ impl<'a> Subject<'a> {
         self.builtins.iter().flatten().copied()
     }
 
-    pub(super) fn is_users(&self, row: usize) -> bool {
+    pub(super) fn is_user_code(&self, row: usize) -> bool {
         self.builtin(self.routine(row)).is_none()
     }
 
@@ -79,6 +79,11 @@ impl<'a> Subject<'a> {
             self.flow.reads_fed(row, register).into_iter().map(move |user| (user, register))
         };
         written.flat_map(fed).collect()
+    }
+
+    /// The same without the registers.
+    pub(super) fn user_rows(&self, row: usize) -> Vec<usize> {
+        self.users(row).into_iter().map(|(user, _)| user).collect()
     }
 
     /// The rows that write what `row` reads, predicates aside.
@@ -114,52 +119,32 @@ impl<'a> Subject<'a> {
     }
 
     fn may_follow(&self, register: Register) -> bool {
-        let is_data = matches!(register.file, RegisterFile::General | RegisterFile::Uniform);
+        let is_data = !register.file.holds_predicates();
         let left = self.steps_left.get();
         self.steps_left.set(left.saturating_sub(is_data.into()));
         is_data && left > 0
     }
 }
 
-pub(super) fn has_modifier(instruction: &Instruction, wanted: &str) -> bool {
-    instruction.modifiers().any(|modifier| modifier == wanted)
-}
-
 pub(super) fn integers(instruction: &Instruction) -> impl Iterator<Item = i128> {
-    instruction.operands().filter_map(|operand| match operand.kind() {
-        OperandKind::Integer(value) => Some(value),
-        _ => None,
-    })
+    instruction.operands().filter_map(Operand::integer)
 }
 
-/// The bank and offset of each constant that an instruction reads.
-pub(super) fn constants(instruction: &Instruction) -> impl Iterator<Item = (u8, i64)> {
-    instruction.operands().filter_map(|operand| match operand.kind() {
-        OperandKind::Constant { bank, offset } => Some((bank, offset)),
-        _ => None,
-    })
+pub(super) fn reads_bank(instruction: &Instruction, wanted: u8) -> bool {
+    instruction.operands().filter_map(Operand::constant).any(|Constant { bank, .. }| bank == wanted)
 }
 
-/// The registers in the address of a load or store, without a descriptor's.
+/// The registers that add up to the address of a load or store.
 pub(super) fn address_registers(instruction: &Instruction) -> Vec<Register> {
-    let is_address =
-        |operand: &cubinscope_sass::Operand| matches!(operand.kind(), OperandKind::Address { .. });
-    let registers = instruction.operands().filter(is_address).flat_map(|operand| {
-        operand.registers().skip(operand.words().any(|word| word == "desc").into())
-    });
-    registers.filter(|register| register.number.is_some()).collect()
+    let addresses = instruction.operands().filter_map(Operand::address);
+    addresses.flat_map(|address| [address.base, address.uniform]).flatten().collect()
 }
 
-/// Whether an instruction only copies or picks one of its operands.
+/// Whether an instruction only copies or picks one of its operands, or negates it.
 pub(super) fn is_copy(instruction: &Instruction) -> bool {
-    match instruction.mnemonic().unwrap_or_default() {
-        "MOV" | "MOV32I" | "UMOV" | "R2UR" | "SEL" | "FSEL" | "USEL" | "ICMP" => true,
-        // `IMAD.U32 R4, RZ, RZ, UR6` is how a uniform register is copied.
-        "IMAD" => instruction
-            .operands()
-            .nth(1)
-            .and_then(|factor| factor.registers().next())
-            .is_some_and(|factor| factor.number.is_none()),
+    match instruction.mnemonic() {
+        Some(MOV | MOV32I | UMOV | R2UR | SEL | FSEL | USEL | ICMP) => true,
+        Some(IMAD) => instruction.sources().next().is_some_and(Operand::is_zero),
         _ => false,
     }
 }

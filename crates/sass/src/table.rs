@@ -12,6 +12,7 @@ mod template;
 pub use bits::Bits;
 pub use choice::{Choice, Input};
 pub use field::{Field, Format, Site};
+pub(crate) use form::MAX_PARTS;
 pub use form::{Form, Header, Place, Selection};
 pub use index::{Files, ROLES, TEXT, Tables, blocks};
 pub use template::{Lexeme, Piece, Template, lexemes};

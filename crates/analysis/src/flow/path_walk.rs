@@ -24,21 +24,21 @@ pub(super) trait Visitor {
 }
 
 /// A block, and whether the walk went into its routine through a call.
-type Place = (usize, bool);
+type Visit = (usize, bool);
 
-pub(super) struct Walk<'a, V> {
+pub(super) struct PathWalk<'a, V> {
     flow: &'a Flow,
     direction: Direction,
     visitor: &'a mut V,
-    seen: BTreeMap<Place, Condition>,
-    pending: Vec<(Place, Range<usize>, Condition)>,
+    seen: BTreeMap<Visit, Condition>,
+    pending: Vec<(Visit, Range<usize>, Condition)>,
     /// For each routine that was gone into, the calls that wait for a path through it.
-    waiting: BTreeMap<usize, BTreeSet<Place>>,
+    waiting: BTreeMap<usize, BTreeSet<Visit>>,
     /// The routines that a path leads through.
     crossed: BTreeSet<usize>,
 }
 
-impl<'a, V: Visitor> Walk<'a, V> {
+impl<'a, V: Visitor> PathWalk<'a, V> {
     /// Visits the rows before or after `row`. Around a loop, that includes `row` itself.
     pub fn run(
         flow: &'a Flow,
@@ -53,10 +53,17 @@ impl<'a, V: Visitor> Walk<'a, V> {
             Direction::Backward => rows.start..row,
             Direction::Forward => row + 1..rows.end,
         };
-        let (seen, waiting, crossed) = Default::default();
         let pending = vec![((block, false), rest, condition)];
-        let mut walk = Self { flow, direction, visitor, seen, pending, waiting, crossed };
-        while let Some((place, rows, condition)) = walk.pending.pop() {
+        let mut walk = Self {
+            flow,
+            direction,
+            visitor,
+            pending,
+            seen: BTreeMap::new(),
+            waiting: BTreeMap::new(),
+            crossed: BTreeSet::new(),
+        };
+        while let Some((visit, rows, condition)) = walk.pending.pop() {
             let pass = |condition, row| {
                 Some(walk.visitor.row(row, condition)).filter(|&left| left != Condition::NEVER)
             };
@@ -66,13 +73,13 @@ impl<'a, V: Visitor> Walk<'a, V> {
             };
             match (left, direction) {
                 (None, _) => {}
-                (Some(left), Direction::Backward) => walk.leave_start(place, left),
-                (Some(left), Direction::Forward) => walk.leave_end(place, left),
+                (Some(left), Direction::Backward) => walk.leave_start(visit, left),
+                (Some(left), Direction::Forward) => walk.leave_end(visit, left),
             }
         }
     }
 
-    fn leave_start(&mut self, (block, inside): Place, condition: Condition) {
+    fn leave_start(&mut self, (block, inside): Visit, condition: Condition) {
         let graph = &self.flow.graph;
         for &from in &graph.blocks()[block].predecessors {
             self.cross_edge(from, block, inside, condition);
@@ -83,7 +90,7 @@ impl<'a, V: Visitor> Walk<'a, V> {
         }
     }
 
-    fn leave_end(&mut self, (block, inside): Place, condition: Condition) {
+    fn leave_end(&mut self, (block, inside): Visit, condition: Condition) {
         let graph = &self.flow.graph;
         let here = &graph.blocks()[block];
         for &to in &here.successors {
@@ -110,7 +117,7 @@ impl<'a, V: Visitor> Walk<'a, V> {
         self.enter((next, inside), condition);
     }
 
-    fn enter_callee(&mut self, callee: usize, call: Place) {
+    fn enter_callee(&mut self, callee: usize, call: Visit) {
         if self.crossed.contains(&callee) {
             return self.resume(call);
         }
@@ -118,33 +125,41 @@ impl<'a, V: Visitor> Walk<'a, V> {
         let routine = &self.flow.graph.routines()[callee];
         let entry = [routine.blocks.start];
         let ends = if self.direction == Direction::Forward { &entry[..] } else { &routine.returns };
-        ends.iter().for_each(|&block| self.enter((block, true), Condition::ALWAYS));
+        for &block in ends.iter() {
+            self.enter((block, true), Condition::ALWAYS);
+        }
     }
 
     fn leave_routine(&mut self, routine: usize, inside: bool) {
         if inside {
             self.crossed.insert(routine);
-            self.waiting.remove(&routine).into_iter().flatten().for_each(|call| self.resume(call));
+            for call in self.waiting.remove(&routine).into_iter().flatten() {
+                self.resume(call);
+            }
         } else {
             let callers = &self.flow.graph.routines()[routine].callers;
-            callers.iter().for_each(|&call| self.resume((call, false)));
+            for &call in callers.iter() {
+                self.resume((call, false));
+            }
         }
     }
 
     /// Goes on from the far side of a callee, which may have changed any predicate.
-    fn resume(&mut self, (call, inside): Place) {
+    fn resume(&mut self, (call, inside): Visit) {
         let next = match self.direction {
             Direction::Backward => Some(call),
             Direction::Forward => self.flow.graph.blocks()[call].successors.first().copied(),
         };
-        next.into_iter().for_each(|next| self.enter((next, inside), Condition::ALWAYS));
+        if let Some(next) = next {
+            self.enter((next, inside), Condition::ALWAYS);
+        }
     }
 
-    fn enter(&mut self, place: Place, condition: Condition) {
-        let seen = self.seen.entry(place).or_default();
+    fn enter(&mut self, visit: Visit, condition: Condition) {
+        let seen = self.seen.entry(visit).or_default();
         if seen.or(condition) != *seen {
             *seen = seen.or(condition);
-            self.pending.push((place, self.flow.graph.blocks()[place.0].rows.clone(), *seen));
+            self.pending.push((visit, self.flow.graph.blocks()[visit.0].rows.clone(), *seen));
         }
     }
 }
