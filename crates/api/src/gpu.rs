@@ -74,6 +74,8 @@ pub struct Occupancy {
 #[serde(rename_all = "kebab-case")]
 pub enum BlockSizeFrom {
     User,
+    /// A profile recorded it.
+    Profile,
     /// The kernel allows no other, or Triton's JSON names it.
     Required,
     LaunchBounds,

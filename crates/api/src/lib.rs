@@ -10,6 +10,7 @@ mod finding;
 mod function;
 mod gpu;
 mod image;
+mod launch;
 mod location;
 mod target;
 mod token;
@@ -25,6 +26,7 @@ pub use gpu::{
     Room, Verdict,
 };
 pub use image::{Compression, Image, ImageKind, SizeRow, Warning};
+pub use launch::{BlockShape, Configuration, Constant, parse_bytes, parse_sides};
 pub use location::Location;
 pub use target::{BadTarget, Features, Gencode, Target};
 pub use token::TokenKind;

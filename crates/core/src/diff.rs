@@ -17,7 +17,6 @@ mod tests;
 use std::sync::Arc;
 
 pub use cubinscope_analysis::diff::Strictness;
-use cubinscope_api::LaunchSettings;
 
 pub use self::detail::Detail;
 pub use self::pairs::{Member, Pair, batches, cost};
@@ -25,7 +24,7 @@ pub use self::plan::Plan;
 pub use self::rows::Shown;
 pub use self::summary::{Summary, Version, has_nothing_in_common, headline, sort};
 use self::{data::Constants, detail::Side, ptx::Declarations};
-use crate::{Error, Function, Module, Workspace};
+use crate::{Error, Function, LaunchOptions, Module, Workspace};
 
 /// How to compare.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +33,7 @@ pub struct Options {
     /// Compare the PTX, where both builds have it.
     pub ptx: bool,
     /// For occupancy.
-    pub launch: LaunchSettings,
+    pub launch: LaunchOptions,
 }
 
 /// Two builds, which may be one and the same workspace.

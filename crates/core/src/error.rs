@@ -34,4 +34,6 @@ pub enum Error {
         "The number of registers is not recorded: PTX has none until it is compiled. Give one."
     )]
     NoRegisterCount,
+    #[error("Name a GPU, such as H100 or sm_90.")]
+    NoGpu,
 }

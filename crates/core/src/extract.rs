@@ -44,8 +44,8 @@ impl Workspace {
                 bytes = decode_text(&bytes).trim_end_matches('\0').into();
             }
             zip.add(format!("{stem}.{kind}"), &bytes)?;
-            if let Some(launch) = self.json_beside(image).filter(|_| self.is_from_triton(image)) {
-                zip.add(format!("{stem}.json"), &launch)?;
+            if let (Some(json), Some(_)) = (self.json_beside(image), module.triton()) {
+                zip.add(format!("{stem}.json"), &json.read()?)?;
             }
             seen.add(&module, what.is_wanted)?;
         }

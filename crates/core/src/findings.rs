@@ -8,14 +8,14 @@ mod recipes;
 mod spill;
 
 use cubinscope_api::words::counted;
-use cubinscope_api::{Finding, FindingCode, LaunchSettings, Severity};
+use cubinscope_api::{Finding, FindingCode, Severity};
 
 pub use baseline::Baseline;
 pub use build::BuildSurvey;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;
 
-use crate::{Error, Function, Workspace};
+use crate::{Error, Function, LaunchOptions, Workspace};
 
 impl Function {
     /// `too-many-registers`, if the function has more than `most`.
@@ -45,7 +45,7 @@ impl Workspace {
     pub fn launch_failure(
         &self,
         function: &Function,
-        settings: &LaunchSettings,
+        settings: &LaunchOptions,
     ) -> Result<Option<Finding>, Error> {
         Ok(self.launch(function, settings)?.failure().map(|finding| function.locate_entry(finding)))
     }

@@ -1,111 +1,150 @@
 //! A kernel, a GPU and a block size: whether that launches, and how full it keeps the GPU.
 
 mod advice;
+mod options;
+mod profiled;
+mod triton;
 
 use std::ops::RangeInclusive;
 
 use cubinscope_analysis::gpu::{Gpu, Limits};
 use cubinscope_analysis::occupancy::{self, Resource};
-use cubinscope_api::{self as api, BlockSizeFrom, LaunchSettings, Limiter, Target};
+use cubinscope_api::{self as api, BlockShape, BlockSizeFrom, Limiter, Target};
 
+pub use self::options::LaunchOptions;
+use self::profiled::ProfiledLaunch;
+pub use self::triton::TritonMetadata;
 use crate::{Error, Function, Workspace};
-
-/// The commonest block size, for a kernel that names none.
-const ASSUMED_BLOCK_SIZE: u32 = 256;
 
 /// One launch, with every figure settled.
 pub struct Launch {
     limits: &'static Limits,
     figures: occupancy::Launch,
+    grid: Option<[u32; 3]>,
+    block: BlockShape,
     dynamic_shared: u64,
     block_size_from: BlockSizeFrom,
     max_threads: Option<u32>,
     required_threads: Option<u32>,
 }
 
-/// What Triton's JSON says about the launch of the cubin beside it.
-#[derive(Clone, Copy, serde::Deserialize)]
-struct TritonLaunch {
-    num_warps: u32,
-    shared: u64,
-}
-
 impl Workspace {
-    /// The launch of a kernel. What `settings` leave open comes from the kernel and Triton's JSON.
-    pub fn launch(&self, function: &Function, settings: &LaunchSettings) -> Result<Launch, Error> {
-        let module = function.module();
-        let mut resources = module.unmeasured_resources(function.index());
-        let mut settings = settings.clone();
-        settings.gpu.get_or_insert_with(|| Target::baseline(module.sm()).to_string());
-        if let Some(triton) = self.triton_launch(module.image()) {
-            resources.required_threads.get_or_insert([triton.num_warps.saturating_mul(32), 1, 1]);
-            settings.dynamic_shared.get_or_insert(triton.shared);
+    /// The launch that every answer about a kernel assumes. Each figure comes from the first that has it:
+    /// `options`, an open profile, Triton's JSON, the kernel's launch bounds.
+    pub fn launch(&self, kernel: &Function, options: &LaunchOptions) -> Result<Launch, Error> {
+        let module = kernel.module();
+        let mut resources = module.unmeasured_resources(kernel.index());
+        let mut profiled = self.profiled_launch(kernel, options.profiled).unwrap_or_default();
+        let mut options = *options;
+        let own_sm = profiled.sm.unwrap_or(module.sm());
+        let gpu = match options.gpu {
+            Some(gpu) => gpu,
+            None => Target::baseline(own_sm).to_string().parse()?,
+        };
+        // The driver carves shared memory anew for every other launch.
+        let is_as_profiled = gpu.limits.sm == own_sm
+            && LaunchOptions { gpu: None, profiled: None, ..options } == LaunchOptions::default();
+        if !is_as_profiled {
+            profiled.carved_shared = None;
         }
-        Launch::of(&resources, &settings)
-    }
-
-    pub(crate) fn is_from_triton(&self, image: &api::Image) -> bool {
-        self.triton_launch(image).is_some()
-    }
-
-    fn triton_launch(&self, image: &api::Image) -> Option<TritonLaunch> {
-        serde_json::from_str(&crate::decode_text(&self.json_beside(image)?)).ok()
-    }
-
-    pub(crate) fn json_beside(&self, image: &api::Image) -> Option<Vec<u8>> {
-        let (stem, _) =
-            image.member.as_ref().filter(|_| image.fatbin.is_none())?.rsplit_once('.')?;
-        let mut files = self.other_files().iter();
-        files.find(|file| file.path.strip_suffix(".json") == Some(stem))?.read().ok()
+        options.dynamic_shared = options.dynamic_shared.or(profiled.dynamic_shared);
+        if let Some(triton) = module.triton() {
+            resources.required_threads.get_or_insert(triton.block().0);
+            options.dynamic_shared.get_or_insert(triton.dynamic_shared);
+        }
+        Launch::of(gpu, &resources, &options, &profiled)
     }
 }
 
 impl Launch {
-    /// A launch that `settings` describe in full.
-    pub fn new(settings: &LaunchSettings) -> Result<Self, Error> {
-        Self::of(&api::Resources::default(), settings)
+    /// The commonest block size, for a kernel that names none.
+    pub const ASSUMED_BLOCK_SIZE: u32 = 256;
+
+    /// A launch that `options` describe in full.
+    pub fn new(options: &LaunchOptions) -> Result<Self, Error> {
+        let gpu = options.gpu.ok_or(Error::NoGpu)?;
+        Self::of(gpu, &api::Resources::default(), options, &ProfiledLaunch::default())
     }
 
-    fn of(kernel: &api::Resources, settings: &LaunchSettings) -> Result<Self, Error> {
-        let limits = settings.gpu.as_deref().unwrap_or_default().parse::<Gpu>()?.limits;
+    fn of(
+        gpu: Gpu,
+        kernel: &api::Resources,
+        options: &LaunchOptions,
+        profiled: &ProfiledLaunch,
+    ) -> Result<Self, Error> {
+        let limits = gpu.limits;
         let within = |what, value: Option<u32>, valid: RangeInclusive<u32>| match value {
             Some(value) if !valid.contains(&value) => {
                 Err(Error::OutOfRange { what, value, valid, sm: limits.sm })
             }
             _ => Ok(value),
         };
-        let threads = |shape: [u32; 3]| shape.into_iter().fold(1, u32::saturating_mul).max(1);
-        let (max_threads, required_threads) =
-            (kernel.max_threads.map(threads), kernel.required_threads.map(threads));
+        let threads = options.block.map(|block| block.0.into_iter().fold(1, u32::saturating_mul));
+        within("The block size", threads, 1..=limits.threads_per_block)?;
+        let (bound, required) =
+            (kernel.max_threads.map(BlockShape), kernel.required_threads.map(BlockShape));
         let choices = [
-            (
-                within("The block size", settings.block_size, 1..=limits.threads_per_block)?,
-                BlockSizeFrom::User,
-            ),
-            (required_threads, BlockSizeFrom::Required),
-            (max_threads, BlockSizeFrom::LaunchBounds),
+            (options.block, BlockSizeFrom::User),
+            (profiled.block, BlockSizeFrom::Profile),
+            (required, BlockSizeFrom::Required),
+            (bound, BlockSizeFrom::LaunchBounds),
         ];
-        let (block_size, block_size_from) = (choices.into_iter())
-            .find_map(|(size, from)| Some((size?, from)))
-            .unwrap_or((ASSUMED_BLOCK_SIZE, BlockSizeFrom::Assumed));
+        let (block, block_size_from) = (choices.into_iter())
+            .find_map(|(block, from)| Some((block?, from)))
+            .unwrap_or((BlockShape::flat(Self::ASSUMED_BLOCK_SIZE), BlockSizeFrom::Assumed));
         let registers =
-            within("Registers per thread", settings.registers, 0..=limits.registers_per_thread)?;
-        let dynamic_shared = settings.dynamic_shared.unwrap_or(0);
-        let figures = occupancy::Launch {
-            block_size,
+            within("Registers per thread", options.registers, 0..=limits.registers_per_thread)?;
+        let dynamic_shared = options.dynamic_shared.unwrap_or(0);
+        let mut figures = occupancy::Launch {
+            block_size: block.threads(),
             registers: registers.or(kernel.registers).ok_or(Error::NoRegisterCount)?,
-            shared: settings.shared.or(kernel.shared).unwrap_or(0).saturating_add(dynamic_shared),
+            shared: options.shared.or(kernel.shared).unwrap_or(0).saturating_add(dynamic_shared),
             barriers: kernel.barriers.unwrap_or(0),
-            carveout: within("The carve-out, in percent,", settings.carveout, 0..=100)?,
+            carveout: within("The carve-out, in percent,", options.carveout, 0..=100)?,
         };
-        Ok(Self { limits, figures, dynamic_shared, block_size_from, max_threads, required_threads })
+        if let Some(bytes) = profiled.carved_shared {
+            let percent = bytes.saturating_mul(100) / u64::from(limits.shared().max(1));
+            let carved = occupancy::Launch { carveout: Some(percent.min(100) as u32), ..figures };
+            // Unless it held the kernel back, it was the driver's choice and would follow any change.
+            if carved.occupancy(limits).blocks < figures.occupancy(limits).blocks {
+                figures = carved;
+            }
+        }
+        Ok(Self {
+            limits,
+            figures,
+            grid: profiled.grid,
+            block,
+            dynamic_shared,
+            block_size_from,
+            max_threads: bound.map(BlockShape::threads),
+            required_threads: required.map(BlockShape::threads),
+        })
+    }
+
+    /// Only a profile records it.
+    pub fn grid(&self) -> Option<[u32; 3]> {
+        self.grid
+    }
+
+    pub fn block(&self) -> BlockShape {
+        self.block
+    }
+
+    pub fn block_size_from(&self) -> BlockSizeFrom {
+        self.block_size_from
+    }
+
+    pub fn dynamic_shared(&self) -> u64 {
+        self.dynamic_shared
     }
 
     pub fn occupancy(&self) -> api::Occupancy {
         let result = self.figures.occupancy(self.limits);
-        let (blocks, warps, limited_by) = match self.is_within_bounds(self.figures.block_size) {
-            true => (result.blocks, result.warps, limiter(result.limited_by)),
-            false => (0, 0, Limiter::LaunchBounds),
+        let (blocks, warps, limited_by) = if self.is_within_bounds(self.figures.block_size) {
+            (result.blocks, result.warps, limiter(result.limited_by))
+        } else {
+            (0, 0, Limiter::LaunchBounds)
         };
         let room = result.room.into_iter().filter_map(|(resource, blocks)| {
             Some(api::Room { resource: limiter(resource), blocks: blocks? })
@@ -141,9 +180,12 @@ impl Launch {
 
     pub fn curves(&self) -> api::OccupancyCurves {
         let (limits, now) = (self.limits, self.figures);
-        let warps = |figures: occupancy::Launch| match self.is_within_bounds(figures.block_size) {
-            true => figures.occupancy(limits).warps,
-            false => 0,
+        let warps = |figures: occupancy::Launch| {
+            if self.is_within_bounds(figures.block_size) {
+                figures.occupancy(limits).warps
+            } else {
+                0
+            }
         };
         let block_sizes = occupancy::block_sizes(limits);
         let registers = 1..=limits.registers_per_thread;

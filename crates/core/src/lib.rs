@@ -33,7 +33,7 @@ pub use findings::{Baseline, BuildSurvey, line_info_recipes};
 pub use function::{
     FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,
 };
-pub use launch::{Launch, gpu_classes};
+pub use launch::{Launch, LaunchOptions, TritonMetadata, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};

@@ -5,9 +5,12 @@ mod difference;
 mod group;
 mod near;
 mod parts;
+mod query;
 mod shorten;
 
+pub use cubinscope_analysis::diff::stable_name;
 pub use demangle::{Demangler, demangle, short_name, template_name};
 pub use group::{Group, Instance, Member, group, labels};
 pub use near::near_matches;
+pub use query::{Fit, Query, searchable};
 pub use shorten::{shorten, shorten_apart};

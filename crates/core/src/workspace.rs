@@ -5,7 +5,7 @@ mod module;
 mod targets;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cubinscope_api as api;
 use cubinscope_container::{self as container, Foreign, Kind, ReadAt, Scan, Span};
@@ -60,6 +60,8 @@ pub struct Workspace {
     /// The images of each fatbin, and of each set of loose files with one stem.
     families: HashMap<Family, Vec<usize>>,
     others: Vec<OtherFile>,
+    /// Positions in `others`, by path.
+    other_positions: OnceLock<HashMap<String, usize>>,
     pub(crate) warnings: Vec<api::Warning>,
     pub(crate) profiles: Profiles,
     cache: Cache,
@@ -131,8 +133,17 @@ impl Workspace {
             families.entry(Family::of(image)).or_default().push(image.index);
         }
         let cache = Cache::default();
-        let mut workspace =
-            Self { name, stored, images, families, others, warnings, profiles, cache };
+        let mut workspace = Self {
+            name,
+            stored,
+            images,
+            families,
+            others,
+            other_positions: OnceLock::new(),
+            warnings,
+            profiles,
+            cache,
+        };
         workspace.open_tables();
         if workspace.images.is_empty() && workspace.profile_names().len() == 0 {
             let cause = workspace.profiles.into_refusals().chain(unreadable).next();
@@ -154,6 +165,13 @@ impl Workspace {
     /// The files and members without device code.
     pub fn other_files(&self) -> &[OtherFile] {
         &self.others
+    }
+
+    pub(crate) fn other_file(&self, path: &str) -> Option<&OtherFile> {
+        let positions = self.other_positions.get_or_init(|| {
+            self.others.iter().enumerate().map(|(at, file)| (file.path.clone(), at)).collect()
+        });
+        Some(&self.others[*positions.get(path)?])
     }
 
     /// What could not be read while opening.
@@ -179,8 +197,10 @@ impl Workspace {
             return Err(self.unreadable(image, "images of this kind are listed, but not decoded"));
         }
         stored.read_into(&mut buffer).map_err(|error| self.unreadable(image, error))?;
-        Module::parse(self.images[image].clone(), stored, buffer)
-            .map_err(|error| self.unreadable(image, error))
+        let mut module = Module::parse(self.images[image].clone(), stored, buffer)
+            .map_err(|error| self.unreadable(image, error))?;
+        module.triton = self.triton_metadata(&self.images[image]);
+        Ok(module)
     }
 
     /// The names of an image's functions, in no particular order. Where it can, it decompresses only the start.
@@ -246,15 +266,19 @@ impl Workspace {
         self.stored.get(image).ok_or(Error::NoSuchImage(image))
     }
 
-    fn unreadable(&self, index: usize, reason: impl ToString) -> Error {
+    fn unreadable(&self, image: usize, reason: impl ToString) -> Error {
+        Error::Unreadable { name: self.image_name(image), reason: reason.to_string() }
+    }
+
+    /// What messages call an image.
+    pub(crate) fn image_name(&self, index: usize) -> String {
         let image = &self.images[index];
         let file = self.file_of(image);
-        let name = match (image.fatbin, &image.arch) {
+        match (image.fatbin, &image.arch) {
             (None, _) => file.to_owned(),
             (Some(_), None) => format!("{file}, image {index}"),
             (Some(_), Some(arch)) => format!("{file}, image {index} ({arch})"),
-        };
-        Error::Unreadable { name, reason: reason.to_string() }
+        }
     }
 }
 

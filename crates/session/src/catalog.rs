@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use cubinscope_core::names::{Fit, Query};
 use cubinscope_protocol::{
     Answers, Architecture, Column, FunctionId, FunctionList, FunctionSummary, ListFunctions,
     Locate, Overview, Refusal, Window,
 };
-use memchr::memmem::Finder;
 
 use crate::Session;
 use crate::index::{Entry, Shelf, shelf_name};
@@ -58,7 +58,7 @@ impl Session {
 #[derive(Default)]
 struct Matches {
     arch: String,
-    filter: String,
+    query: Query,
     searched: usize,
     found: Vec<u32>,
     orders: Vec<(Column, Vec<u32>)>,
@@ -66,22 +66,22 @@ struct Matches {
 
 impl Matches {
     fn update(&mut self, shelf: &Shelf, filter: String) {
-        if self.arch != shelf.arch || !filter.starts_with(&self.filter) {
+        if self.arch != shelf.arch || !filter.starts_with(self.query.text()) {
             *self = Self { arch: shelf.arch.clone(), ..Self::default() };
         }
-        if self.filter == filter && self.searched == shelf.entries.len() {
+        if self.query.text() == filter && self.searched == shelf.entries.len() {
             return;
         }
-        let words: Vec<_> = filter.split_whitespace().map(Finder::new).collect();
+        let query = Query::new(&filter);
         let passes = |&entry: &u32| {
-            let name = shelf.entries[entry as usize].name.searchable.as_bytes();
-            words.iter().all(|word| word.find(name).is_some())
+            let name = &shelf.entries[entry as usize].name;
+            query.finds(&name.mangled, &name.searchable)
         };
-        if self.filter != filter {
+        if self.query != query {
             self.found.retain(passes);
         }
         self.found.extend((self.searched as u32..shelf.entries.len() as u32).filter(passes));
-        (self.searched, self.filter) = (shelf.entries.len(), filter.clone());
+        (self.searched, self.query) = (shelf.entries.len(), query);
         self.orders.clear();
     }
 
@@ -101,9 +101,12 @@ impl Matches {
         let weight = match column {
             // A word in the name itself counts for more than one in a template argument.
             Column::Name => {
-                let words = self.filter.split_whitespace();
-                let score = |word: &str| u64::from(short.contains(word)) + u64::from(short == word);
-                Some(words.map(score).sum::<u64>() * 2 + u64::from(entry.is_kernel))
+                let score =
+                    |word: &String| u64::from(short.contains(word)) + u64::from(short == *word);
+                Some(
+                    self.query.words().iter().map(score).sum::<u64>() * 2
+                        + u64::from(entry.is_kernel),
+                )
             }
             Column::Registers => entry.registers.map(u64::from),
             Column::Shared => entry.shared,
@@ -124,7 +127,7 @@ impl Answers<ListFunctions> for Session {
         };
         let matches = self.memo.get(RefCell::<Matches>::default);
         let mut matches = matches.borrow_mut();
-        matches.update(shelf, filter.to_ascii_lowercase());
+        matches.update(shelf, filter);
         let order = matches.sorted(&shelf.entries, sort);
         Ok(Window::of(order.len(), query.rows, |row| shelf.entries[order[row] as usize].summary()))
     }
@@ -148,10 +151,11 @@ impl Answers<Locate> for Session {
 }
 
 fn best_match(shelf: &Shelf, name: &str) -> Option<FunctionId> {
-    let find = |is_it: &dyn Fn(&Entry) -> bool| shelf.entries.iter().find(|entry| is_it(entry));
-    let part = name.to_ascii_lowercase();
+    let query = Query::new(name);
+    let entries = shelf.entries.iter();
+    let found = entries.filter(|entry| query.finds(&entry.name.mangled, &entry.name.searchable));
+    let best = *query.closest(found, |entry| &entry.name.mangled).first()?;
     // Until all names are known, a better match than a partial one may still come.
-    let partly = || find(&|entry| shelf.is_complete() && entry.name.searchable.contains(&part));
-    let found = find(&|entry| entry.name.mangled == name);
-    Some(found.or_else(|| find(&|entry| entry.name.short == name)).or_else(partly)?.id)
+    let is_settled = shelf.is_complete() || query.fit(&best.name.mangled) >= Some(Fit::Whole);
+    is_settled.then_some(best.id)
 }

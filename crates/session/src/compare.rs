@@ -14,6 +14,7 @@ use cubinscope_protocol::{
 
 use crate::Session;
 use cubinscope_core::diff::{self, Comparer, Member, Options, Pair, Plan, Strictness, Summary};
+use cubinscope_core::names::Query;
 use cubinscope_core::{TargetImages, Workspace, short_name};
 
 /// Queries wait while a step runs, so it reads about this many bytes of images, or compares this much code.
@@ -194,15 +195,6 @@ fn change(summary: &Summary) -> Change {
     }
 }
 
-/// Whether a mangled name holds every word of a filter, in any letter case.
-fn passes(filter: &str, name: &str) -> bool {
-    let mut words = filter.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    filter.is_empty() || {
-        let name = name.to_lowercase();
-        words.all(|word| name.contains(&word.to_lowercase()))
-    }
-}
-
 impl Answers<OpenOther> for Session {
     fn answer(&self, OpenOther { name }: OpenOther) -> Result<(), Refusal> {
         let workspace = Workspace::open(self.given().to_vec())?;
@@ -258,12 +250,9 @@ impl Answers<ListChanges> for Session {
     fn answer(&self, ListChanges { filter, rows }: ListChanges) -> Result<Window<Change>, Refusal> {
         let work = Compared::of(self).map(|compared| compared.work()).unwrap_or_default();
         let work = work.borrow();
+        let filter = Query::new(&filter);
         let is_wanted = |summary: &&Summary| {
-            summary
-                .versions
-                .iter()
-                .flatten()
-                .any(|version| passes(&filter, &version.described.name))
+            summary.versions.iter().flatten().any(|version| filter.matches(&version.described.name))
         };
         let wanted: Vec<_> = work.summaries.iter().filter(is_wanted).collect();
         Ok(Window::of(wanted.len(), rows, |row| change(wanted[row])))
@@ -273,8 +262,9 @@ impl Answers<ListChanges> for Session {
 impl Answers<ListCandidates> for Session {
     fn answer(&self, query: ListCandidates) -> Result<Sides<Vec<Candidate>>, Refusal> {
         let work = Compared::of(self).map(|compared| compared.work()).unwrap_or_default();
+        let filter = Query::new(&query.filter);
         let candidates = work.borrow().members.each_ref().map(|members| {
-            let wanted = members.iter().filter(|member| passes(&query.filter, &member.name));
+            let wanted = members.iter().filter(|member| filter.matches(&member.name));
             let mut candidates: Vec<_> = wanted.take(MOST_CANDIDATES).map(candidate).collect();
             candidates.sort_by(|a, b| a.title.cmp(&b.title));
             candidates

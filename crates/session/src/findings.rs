@@ -44,7 +44,9 @@ impl Session {
             BuildSurvey::of(&self.workspace, listing.module(), std::slice::from_ref(listing));
         findings.extend(survey.findings());
         // The occupancy panel says what is wrong with a setting.
-        let failure = self.workspace.launch_failure(listing, &self.launch_settings());
+        let failure = self
+            .launch_options(&self.launch_settings())
+            .and_then(|options| self.workspace.launch_failure(listing, &options));
         findings.extend(failure.ok().flatten().filter(|_| listing.is_kernel()));
         findings.sort_by_key(Finding::rank);
         findings

@@ -1,6 +1,6 @@
 //! A C++ name in the forms that a list needs.
 
-use cubinscope_core::demangle;
+use cubinscope_core::names::{demangle, searchable};
 
 /// More than a list or a heading has room for.
 const LONGEST_ARGUMENTS: usize = 240;
@@ -23,7 +23,7 @@ impl Name {
             mangled: mangled.to_owned(),
             short: short.to_owned(),
             arguments: without_namespaces(arguments),
-            searchable: format!("{demangled}\n{mangled}").to_ascii_lowercase(),
+            searchable: searchable(mangled, &demangled),
         }
     }
 }

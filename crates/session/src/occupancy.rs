@@ -5,7 +5,7 @@ use cubinscope_api::{BlockSizeFrom, LaunchSettings};
 use cubinscope_protocol::{Answers, Calculate, Calculation, Fact, Refusal, Tone};
 
 use crate::{Session, View};
-use cubinscope_core::{Error, Gpu, Launch, gpu_classes, runs_on};
+use cubinscope_core::{Error, Gpu, Launch, LaunchOptions, gpu_classes, runs_on};
 
 impl Answers<Calculate> for Session {
     fn answer(&self, query: Calculate) -> Result<Calculation, Refusal> {
@@ -16,14 +16,15 @@ impl Answers<Calculate> for Session {
         let caution = gpu.filter(|&gpu| !runs_on(image, gpu)).map(|gpu| {
             format!("{gpu} cannot load this image. A build for it may use other registers.")
         });
-        let settings = self.as_profiled(&view, query.settings);
-        Ok(Calculation { caution, ..calculation(self.workspace.launch(&view.listing, &settings)) })
+        let options = self.launch_options(&query.settings);
+        let launch = options.and_then(|options| self.workspace.launch(&view.listing, &options));
+        Ok(Calculation { caution, ..calculation(launch) })
     }
 }
 
 /// The occupancy of a launch that the settings describe in full.
 pub fn calculate(settings: &LaunchSettings) -> Calculation {
-    calculation(Launch::new(settings))
+    calculation(LaunchOptions::try_from(settings).and_then(|options| Launch::new(&options)))
 }
 
 fn calculation(launch: Result<Launch, Error>) -> Calculation {
@@ -39,11 +40,15 @@ impl Session {
     pub(crate) fn launch_settings(&self) -> LaunchSettings {
         LaunchSettings::from_link(|name| self.setting(name))
     }
+
+    pub(crate) fn launch_options(&self, settings: &LaunchSettings) -> Result<LaunchOptions, Error> {
+        Ok(LaunchOptions { profiled: self.setting("launch"), ..settings.try_into()? })
+    }
 }
 
 pub(crate) fn fact(session: &Session, view: &View) -> Vec<Fact> {
-    let settings = session.as_profiled(view, session.launch_settings());
-    let launch = session.workspace.launch(&view.listing, &settings).ok();
+    let Ok(options) = session.launch_options(&session.launch_settings()) else { return Vec::new() };
+    let launch = session.workspace.launch(&view.listing, &options).ok();
     let Some(now) = launch.filter(|_| view.listing.is_kernel()).map(|launch| launch.explained())
     else {
         return Vec::new();
@@ -55,7 +60,7 @@ pub(crate) fn fact(session: &Session, view: &View) -> Vec<Fact> {
     };
     let condition = if now.block_size_from == BlockSizeFrom::Assumed { "if" } else { "at" };
     value += &format!(" {condition} {} threads", now.block_size);
-    if settings.gpu.is_some() {
+    if options.gpu.is_some() || now.gpu.sm != view.listing.module().sm() {
         value += &format!(" on {}", now.gpu);
     }
     if now.warps_per_sm < now.max_warps_per_sm {

@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cubinscope_api::LaunchSettings;
 use cubinscope_protocol::BarPart;
 
 pub(crate) use self::annotations::{
@@ -18,7 +17,7 @@ use crate::{Session, Spot, View};
 use cubinscope_core::Error;
 use cubinscope_core::profile::{
     Attribution, Cause, Counter, Counts, Heat, Kind, Launch, MeasuredFunction, Measurement,
-    StallGroup, by_kernel, metric,
+    StallGroup, by_kernel,
 };
 
 /// How many kernels are searched for one that calls a device function.
@@ -103,22 +102,6 @@ impl Session {
 
     pub(crate) fn has_heat(&self, view: &View) -> bool {
         self.overlay(view).is_some_and(|overlay| overlay.heat.is_some())
-    }
-
-    /// Fills what the user left open from the launch that a profile recorded.
-    pub(crate) fn as_profiled(&self, view: &View, mut settings: LaunchSettings) -> LaunchSettings {
-        let is_its_own =
-            |overlay: &Rc<Overlay>| overlay.function == 0 && overlay.measurement.kernel().is_some();
-        let Some(overlay) = self.overlay(view).filter(is_its_own) else { return settings };
-        let measurement = &overlay.measurement;
-        let [_, block] = measurement.shape();
-        let threads = block.map(|sizes| sizes.into_iter().fold(1, u64::saturating_mul));
-        let dynamic_shared = measurement.number(metric::DYNAMIC_SHARED).map(|bytes| bytes as u64);
-        let other_gpu = measurement.sm.filter(|&sm| sm != view.listing.module().sm());
-        settings.block_size = settings.block_size.or(threads.and_then(|it| it.try_into().ok()));
-        settings.dynamic_shared = settings.dynamic_shared.or(dynamic_shared);
-        settings.gpu = settings.gpu.or(other_gpu.map(|sm| format!("sm_{sm}")));
-        settings
     }
 }
 

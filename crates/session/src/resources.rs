@@ -7,6 +7,7 @@ use cubinscope_protocol::{Answers, CsvPart, ExportCsv, Fact, ListFacts, Refusal,
 
 use crate::index::shelf_name;
 use crate::{Session, View};
+use cubinscope_core::names::Query;
 use cubinscope_core::{FunctionResources, ImageBuild};
 
 /// The facts of [`FunctionResources::other_facts`] that change how a kernel may be launched.
@@ -47,7 +48,7 @@ impl Answers<ExportCsv> for Session {
     fn answer(&self, query: ExportCsv) -> Result<CsvPart, Refusal> {
         let catalog = self.catalog.borrow();
         let entries = catalog.shelf(&query.arch).map_or(&[][..], |shelf| &shelf.entries);
-        let filter = query.filter.to_ascii_lowercase();
+        let filter = Query::new(&query.filter);
         let mut text = if query.from == 0 { FunctionResources::CSV_HEADER } else { "" }.to_owned();
         let (mut next, mut bytes) = (entries.len().min(query.from as usize), 0);
         for of_image in entries[next..].chunk_by(|a, b| a.id.image == b.id.image) {
@@ -55,9 +56,9 @@ impl Answers<ExportCsv> for Session {
                 break;
             }
             next += of_image.len();
-            let passing = of_image.iter().filter(|entry| {
-                filter.split_whitespace().all(|word| entry.name.searchable.contains(word))
-            });
+            let passing = of_image
+                .iter()
+                .filter(|entry| filter.finds(&entry.name.mangled, &entry.name.searchable));
             let Some(first) = passing.clone().next() else { continue };
             let module = self.workspace.load(first.id.image as usize, Vec::new())?;
             let build = Arc::new(ImageBuild::of(&module));

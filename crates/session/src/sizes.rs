@@ -7,7 +7,7 @@ use cubinscope_api::words::count;
 use cubinscope_protocol::{Answers, Grouping, ListSizes, Refusal, Share};
 
 use crate::Session;
-use cubinscope_core::{SizeKey, SizeTable};
+use cubinscope_core::{Demangler, SizeKey, SizeTable, template_name};
 
 /// Enough for every architecture of the largest libraries.
 const MOST_ARCHITECTURES: usize = 24;
@@ -22,7 +22,7 @@ impl Answers<ListSizes> for Session {
                 (self.code_shares(&arch, by), MOST_OTHER_PARTS)
             }
         };
-        shares.sort_by_key(|share| Reverse(share.stored_bytes.unwrap_or(share.bytes)));
+        shares.sort_by_key(|share| Reverse(share.bytes));
         if shares.len() > most {
             let rest = shares.split_off(most - 1);
             let sum = |part: fn(&Share) -> Option<u64>| {
@@ -54,14 +54,18 @@ impl Session {
 
     fn code_shares(&self, arch: &str, by: Grouping) -> Vec<Share> {
         let catalog = self.catalog.borrow();
+        let names = self.memo.get(|| Demangler::new(template_name));
         let (mut shares, mut positions) = (Vec::new(), HashMap::new());
         for entry in catalog.shelf(arch).into_iter().flat_map(|shelf| &shelf.entries) {
-            let (key, arguments) = match by {
-                Grouping::Template => (&entry.name.short, ""),
-                _ => (&entry.name.mangled, entry.name.arguments.as_str()),
+            let key = match by {
+                Grouping::Template => names.get(&entry.name.mangled),
+                _ => entry.name.mangled.as_str().into(),
             };
-            let position = *positions.entry(key).or_insert_with(|| {
-                let name = format!("{}{arguments}", entry.name.short);
+            let position = *positions.entry(key).or_insert_with_key(|key| {
+                let name = match by {
+                    Grouping::Template => key.to_string(),
+                    _ => format!("{}{}", entry.name.short, entry.name.arguments),
+                };
                 shares.push(Share { name, count: 0, bytes: 0, stored_bytes: None });
                 shares.len() - 1
             });

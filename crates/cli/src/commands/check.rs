@@ -173,7 +173,10 @@ impl Args {
         findings.extend(self.max_registers.and_then(|most| function.excess_registers(most)));
         let own_gpu = Gpu::of(function.module().sm()).filter(|_| gpus.is_empty());
         for gpu in gpus.iter().copied().chain(own_gpu).filter(|_| function.is_kernel()) {
-            findings.extend(workspace.launch_failure(function, &self.launch.settings(Some(gpu)))?);
+            findings.extend(workspace.launch_failure(
+                function,
+                &cubinscope_core::LaunchOptions { gpu: Some(gpu), ..self.launch.options() },
+            )?);
         }
         Ok(())
     }

@@ -120,7 +120,7 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
         scheduling: counts(Noise::Scheduling),
         registers: counts(Noise::Registers),
     };
-    let options = Options { strictness, ptx: args.ptx, launch: args.launch.settings(None) };
+    let options = Options { strictness, ptx: args.ptx, launch: args.launch.options() };
     let comparer = Comparer { workspaces, options: &options };
     let summaries = compare(&comparer, &choose::pairs(&args, workspaces)?)?;
 

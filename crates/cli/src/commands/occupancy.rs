@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use cubinscope_api::words::percent;
-use cubinscope_api::{BlockSizeFrom, LaunchSettings, Occupancy};
-use cubinscope_core::{Function, Gpu, Launch, short_name};
+use cubinscope_api::{BlockSizeFrom, Occupancy, parse_bytes};
+use cubinscope_core::{Function, Gpu, Launch, LaunchOptions, short_name};
 use serde::Serialize;
 
 use crate::json::FunctionId;
-use crate::launch::{LaunchArgs, parse_bytes, with_triton_json};
+use crate::launch::{LaunchArgs, with_triton_json};
 use crate::output::Output;
 use crate::selection::{Filters, Selection, Wanted};
 use crate::table::Column::{Left, Right};
@@ -49,19 +49,23 @@ struct Row<'a, Id> {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<()> {
-    let settings = LaunchSettings {
+    let options = LaunchOptions {
         registers: args.registers,
         shared: args.shared,
         carveout: args.carveout,
-        ..args.launch.settings(args.gpu)
+        gpu: args.gpu,
+        ..args.launch.options()
     };
     if args.paths.is_empty() {
-        let gpu = settings.gpu.clone().or(args.filters.arch.map(|arch| arch.to_string()));
+        let gpu = match args.filters.arch {
+            Some(arch) if args.gpu.is_none() => Some(arch.to_string().parse()?),
+            _ => args.gpu,
+        };
         let gpu = gpu.filter(|_| args.registers.is_some()).context(
             "Give a FILE, or else --arch (or --gpu) and --registers:\n\
              cubinscope occupancy --arch sm_90 --registers 40 --block-size 256",
         )?;
-        return without_file(&LaunchSettings { gpu: Some(gpu), ..settings }, output);
+        return without_file(&LaunchOptions { gpu: Some(gpu), ..options }, output);
     }
     let workspace = files::open(&with_triton_json(&args.paths))?;
     let mut selection = args.filters.select(workspace, Wanted::Cubins)?;
@@ -72,7 +76,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         let kernels: Vec<_> = listings.iter().filter(|listing| listing.is_kernel()).collect();
         let in_words = output.json || selection.is_by_name() || kernels.len() == 1;
         let occupancy = |&kernel: &&Function| {
-            let launch = selection.workspace.launch(kernel, &settings)?;
+            let launch = selection.workspace.launch(kernel, &options)?;
             Ok(if in_words { launch.explained() } else { launch.occupancy() })
         };
         let results = kernels.iter().map(occupancy).collect::<Result<Vec<_>>>()?;
@@ -113,8 +117,8 @@ fn keep_cubins_for(selection: &mut Selection, gpu: Gpu, has_chosen: bool) -> Res
     Ok(())
 }
 
-fn without_file(settings: &LaunchSettings, output: &Output) -> Result<()> {
-    let occupancy = Launch::new(settings)?.explained();
+fn without_file(options: &LaunchOptions, output: &Output) -> Result<()> {
+    let occupancy = Launch::new(options)?.explained();
     if output.json {
         let id = serde_json::json!({ "name": null, "arch": occupancy.gpu });
         let results = [Row { id, occupancy: &occupancy }];

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
-use cubinscope_analysis::diff::stable_name;
-
 use super::Plan;
+use crate::names::stable_name;
 use crate::{Error, Workspace, short_name};
 
 /// A batch is about this much work, so that threads share a large image and the page stays quick.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cubinscope_api::diff::{FIGURES, Figure, LineChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
-use cubinscope_api::{Finding, LaunchSettings, Occupancy, Resources};
+use cubinscope_api::{Finding, Occupancy, Resources};
 
 use super::detail::Side;
 use super::{Detail, Member, Options, Pair};
@@ -41,11 +41,8 @@ pub struct Version {
 impl Version {
     fn of(side: &Side, options: &Options) -> Option<Self> {
         let Side { workspace, function, measurement, .. } = side;
-        let block = measurement.as_ref().and_then(|measurement| measurement.launch().block);
-        let threads = block.map(|block| block.into_iter().fold(1, u64::saturating_mul));
-        let block_size = options.launch.block_size.or(threads.and_then(|all| all.try_into().ok()));
-        let settings = LaunchSettings { block_size, ..options.launch.clone() };
-        let launch = function.is_kernel().then(|| workspace.launch(function, &settings).ok());
+        let launch =
+            workspace.launch(function, &options.launch).ok().filter(|_| function.is_kernel());
         let instructions = match side.is_ptx() {
             true => side.ptx().map_or(0, |(rows, _)| rows.mnemonics.iter().flatten().count()),
             false => function.code().unpadded_len(),
@@ -59,7 +56,7 @@ impl Version {
             )?,
             index: function.index(),
             instructions: instructions as u64,
-            occupancy: launch.flatten().map(|launch| launch.occupancy()),
+            occupancy: launch.map(|launch| launch.occupancy()),
             duration_ns: (measurement.as_ref())
                 .and_then(|sum| Some(sum.duration_ns()? / sum.launches.len() as u64)),
         })
@@ -153,9 +150,8 @@ impl Summary {
 
     /// The name without parameters, or both names if they differ.
     pub fn title(&self) -> String {
-        let plain = |version: &Version| {
-            short_name(&cubinscope_analysis::diff::stable_name(&version.described.name))
-        };
+        let plain =
+            |version: &Version| short_name(&crate::names::stable_name(&version.described.name));
         let mut names: Vec<_> = self.versions.iter().flatten().map(plain).collect();
         names.dedup();
         names.join(" → ")

@@ -59,7 +59,7 @@ impl Producer {
             names.find_map(|(name, _)| SIGNS.iter().find(|(sign, _)| name.contains(sign)))
         };
         Some(Self(match () {
-            _ if workspace.is_from_triton(image) => "Triton",
+            _ if module.triton().is_some() => "Triton",
             _ if stem.len() == 40 && stem.bytes().all(|byte| byte.is_ascii_hexdigit()) => "CuPy",
             _ if ["dll", "exe", "obj", "lib"].contains(&extension) => "Visual Studio",
             _ => by_kernel()?.1,

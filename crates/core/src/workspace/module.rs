@@ -7,8 +7,8 @@ use cubinscope_container::{self as container, Kind};
 use cubinscope_cubin::{self as cubin, Cubin, LineTable, Ptx, TextCubin, Toolkit};
 use cubinscope_sass::Code;
 
-use crate::decode_text;
 use crate::function::spills;
+use crate::{Error, TritonMetadata, decode_text};
 
 /// One image in memory: a cubin or a PTX module. Its functions are numbered from 0.
 pub struct Module {
@@ -16,6 +16,7 @@ pub struct Module {
     sm: u32,
     toolkit: Toolkit,
     pub(crate) contents: Contents,
+    pub(crate) triton: Result<Option<TritonMetadata>, Error>,
     is_debug_build: OnceLock<bool>,
     source_lines: OnceLock<Result<LineTable, cubin::Error>>,
     ptx_lines: OnceLock<Result<LineTable, cubin::Error>>,
@@ -52,6 +53,7 @@ impl Module {
             sm,
             toolkit,
             contents,
+            triton: Ok(None),
             is_debug_build,
             source_lines,
             ptx_lines,
@@ -80,6 +82,11 @@ impl Module {
     /// The assembler's options, where they are recorded.
     pub fn toolkit_options(&self) -> Option<&str> {
         self.toolkit.options.as_deref()
+    }
+
+    /// What Triton's JSON beside the image says.
+    pub fn triton(&self) -> Option<&TritonMetadata> {
+        self.triton.as_ref().ok()?.as_ref()
     }
 
     /// Whether a spill without a mark is none.

@@ -10,6 +10,7 @@ use cubinscope_protocol::{
 use super::scaled;
 use crate::Session;
 use crate::index::shelf_name;
+use cubinscope_core::names::Query;
 use cubinscope_core::profile::{Launch, by_kernel, shared_sizes, total_duration_ns, words};
 
 /// The launches in each row of the list.
@@ -17,15 +18,12 @@ struct Listed(Vec<Vec<usize>>);
 
 impl Answers<ListLaunches> for Session {
     fn answer(&self, query: ListLaunches) -> Result<Window<LaunchRow>, Refusal> {
-        let (all, filter) = (self.workspace.launches(), query.filter.to_lowercase());
+        let (all, filter) = (self.workspace.launches(), query.filter);
         let listed =
             self.memo.keyed((filter.clone(), query.longest_first, self.is_summing()), || {
                 let mut groups = by_kernel(all);
-                groups.retain(|group| {
-                    let names =
-                        format!("{} {}", group[0].name, group[0].demangled()).to_lowercase();
-                    filter.split_whitespace().all(|word| names.contains(word))
-                });
+                let names = Query::new(&filter);
+                groups.retain(|group| names.matches(&group[0].name));
                 if !self.is_summing() {
                     groups = groups.into_iter().flatten().map(|launch| vec![launch]).collect();
                 }
