@@ -7,4 +7,5 @@ pub mod diff;
 pub mod findings;
 pub mod flow;
 pub mod gpu;
+pub mod loops;
 pub mod occupancy;

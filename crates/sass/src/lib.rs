@@ -3,6 +3,7 @@
 //! Start at [`Code`]. This crate is internal to cubinscope and has no stable interface.
 
 mod access;
+mod arithmetic;
 mod class;
 mod code;
 mod control;
@@ -18,9 +19,11 @@ mod operand;
 pub mod table;
 mod token;
 mod value;
+mod width;
 mod word_cache;
 
 pub use access::Access;
+pub use arithmetic::MatrixProduct;
 pub use class::Class;
 pub use code::Code;
 pub use control::Control;
