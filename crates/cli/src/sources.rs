@@ -70,11 +70,6 @@ impl<'a> Sources<'a> {
         Some(text.clone())
     }
 
-    /// The text of a recorded path.
-    pub fn get(&self, recorded: &str) -> Option<Arc<SourceText>> {
-        self.reaching(recorded, 0)
-    }
-
     /// A line's text, without its indentation.
     pub fn line(&self, recorded: &str, line: u32) -> Option<String> {
         Some(self.reaching(recorded, line)?.line(line)?.trim().to_owned())

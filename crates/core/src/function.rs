@@ -2,6 +2,7 @@
 
 mod flow;
 mod labels;
+mod lines;
 mod notes;
 mod ptx;
 mod resources;

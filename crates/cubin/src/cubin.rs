@@ -21,10 +21,36 @@ const RESERVED_SHARED: u64 = 1024;
 pub struct Cubin {
     elf: Elf,
     functions: Vec<Function>,
-    /// The index into `functions` of each code section.
-    function_of_section: Vec<Option<u32>>,
+    placement: Placement,
     data: OnceLock<data::Index>,
     parameters: OnceLock<constants::Parameters>,
+}
+
+/// Where the functions lie.
+#[derive(Default)]
+pub(crate) struct Placement {
+    /// The index of the function in each code section.
+    function_of_section: Vec<Option<u32>>,
+    /// By function: 0, but in a cubin that was read back from a GPU, as Nsight Compute did in 2020.
+    addresses: Vec<u64>,
+}
+
+impl Placement {
+    pub fn function_in(&self, section: usize) -> Option<usize> {
+        self.function_of_section.get(section).copied().flatten().map(|index| index as usize)
+    }
+
+    pub fn address(&self, function: usize) -> u64 {
+        self.addresses[function]
+    }
+
+    /// The functions that have an address, each after it, in rising order.
+    pub fn by_address(&self) -> Vec<(u64, u32)> {
+        let mut loaded: Vec<_> = self.addresses.iter().copied().zip(0..).collect();
+        loaded.retain(|&(address, _)| address != 0);
+        loaded.sort_unstable();
+        loaded
+    }
 }
 
 /// One code section: a kernel with the callees that were placed inside it, or a device function.
@@ -34,8 +60,8 @@ pub struct Function {
     pub is_kernel: bool,
     pub resources: Resources,
     code: Range<usize>,
-    /// Symbol numbers.
-    callees: Vec<usize>,
+    /// The offset and the symbol number of each.
+    callees: Vec<(u64, usize)>,
     /// Section numbers.
     relocation_tables: Vec<usize>,
 }
@@ -58,18 +84,22 @@ impl Cubin {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, Error> {
         let elf = Elf::parse(bytes)?;
         let function_of_section = vec![None; elf.sections.len()];
-        let (functions, data, parameters) = Default::default();
-        let mut cubin = Self { elf, functions, function_of_section, data, parameters };
+        let mut cubin = Self {
+            elf,
+            functions: Vec::new(),
+            placement: Placement { function_of_section, addresses: Vec::new() },
+            data: OnceLock::new(),
+            parameters: OnceLock::new(),
+        };
         // Sections may overlap, so a small file could otherwise describe any amount of work.
         let mut budget = Budget(cubin.elf.bytes.len().saturating_mul(8));
         cubin.read_code_sections(&mut budget)?;
         let common = cubin.read_attached_sections(&mut budget)?;
         cubin.read_symbols();
         let reserved = if cubin.sm() >= 90 && cubin.is_linked() { RESERVED_SHARED } else { 0 };
-        cubin
-            .functions
-            .iter_mut()
-            .for_each(|function| function.resources.finish(reserved, &common));
+        for function in &mut cubin.functions {
+            function.resources.finish(reserved, &common);
+        }
         Ok(cubin)
     }
 
@@ -87,15 +117,14 @@ impl Cubin {
                 barriers: (section.sh_flags >> 20 & 0x7f) as u32,
                 ..Resources::default()
             };
-            self.function_of_section[index] = Some(self.functions.len() as u32);
-            let (callees, relocation_tables) = Default::default();
+            self.placement.function_of_section[index] = Some(self.functions.len() as u32);
             self.functions.push(Function {
                 name,
                 is_kernel: false,
                 resources,
                 code,
-                callees,
-                relocation_tables,
+                callees: Vec::new(),
+                relocation_tables: Vec::new(),
             });
         }
         Ok(())
@@ -133,17 +162,29 @@ impl Cubin {
     fn read_symbols(&mut self) {
         let symbols = self.elf.symbols();
         let mut function_of_symbol = vec![None; symbols.len()];
-        for (index, symbol) in
-            symbols.iter().enumerate().filter(|(_, symbol)| symbol.st_type() == STT_FUNC)
-        {
-            let Some(owner) = self.function_in(self.elf.section_of(index, &symbol)) else {
-                continue;
-            };
-            if symbol.st_value == 0 {
+        let mut found = Vec::new();
+        let mut lowest = vec![None::<u64>; self.functions.len()];
+        for (index, symbol) in symbols.iter().enumerate() {
+            if symbol.st_type() == STT_FUNC
+                && let Some(owner) = self.function_in(self.elf.section_of(index, &symbol))
+            {
+                // An offset lies within its section, and an address far beyond it.
+                let is_address = symbol.st_value > self.functions[owner].code.len() as u64;
+                if is_address && lowest[owner].is_none_or(|lowest| symbol.st_value < lowest) {
+                    lowest[owner] = Some(symbol.st_value);
+                }
+                found.push((index, symbol, owner));
+            }
+        }
+        self.placement.addresses = lowest.into_iter().map(Option::unwrap_or_default).collect();
+        for (index, symbol, owner) in found {
+            let address = self.placement.address(owner);
+            let offset = symbol.st_value.checked_sub(address).unwrap_or(symbol.st_value);
+            if offset == 0 {
                 self.functions[owner].is_kernel |= symbol.st_other & KERNEL != 0;
                 function_of_symbol[index] = Some(owner);
             } else {
-                self.functions[owner].callees.push(index);
+                self.functions[owner].callees.push((offset, index));
             }
         }
         for record in info::records(self.elf.data_named(".nv.info")) {
@@ -156,7 +197,7 @@ impl Cubin {
     }
 
     fn function_in(&self, section: usize) -> Option<usize> {
-        self.function_of_section.get(section).copied().flatten().map(|index| index as usize)
+        self.placement.function_in(section)
     }
 
     /// Gives the buffer back, to be filled with the next image.
@@ -196,7 +237,7 @@ impl Cubin {
     /// The functions inside this one's section, by offset.
     pub fn callees(&self, function: &Function) -> Vec<Callee> {
         let symbols = self.elf.symbols();
-        let callee = |&index: &usize| {
+        let callee = |&(offset, index): &(u64, usize)| {
             let symbol = symbols.get(index)?;
             // The names are `$CALLER$NAME` and `$__internal_0_$NAME`.
             let name = self.elf.symbol_name(&symbol).ok()?;
@@ -204,7 +245,7 @@ impl Cubin {
                 .strip_prefix('$')
                 .and_then(|rest| rest.split_once('$'))
                 .map_or(&*name, |parts| parts.1);
-            Some(Callee { offset: symbol.st_value.try_into().ok()?, name: name.to_owned() })
+            Some(Callee { offset: offset.try_into().ok()?, name: name.to_owned() })
         };
         let most = function.code.len() / 8;
         let mut callees: Vec<_> = function.callees.iter().take(most).filter_map(callee).collect();
@@ -222,8 +263,9 @@ impl Cubin {
             .filter_map(|relocation| {
                 let symbol = self.elf.symbol_name(&symbols.get(relocation.r_sym)?).ok()?;
                 let offset = relocation.r_offset.try_into().ok()?;
-                (!symbol.is_empty()).then_some(Reference { offset, symbol })
+                Some(Reference { offset, symbol })
             })
+            .filter(|reference| !reference.symbol.is_empty())
             .collect();
         references.sort_by_key(|reference| reference.offset);
         references
@@ -231,12 +273,12 @@ impl Cubin {
 
     /// Maps instructions to source lines. Empty without `-lineinfo` or `-G`.
     pub fn source_lines(&self) -> Result<LineTable, Error> {
-        lines::read(&self.elf, ".debug_line", &self.function_of_section)
+        lines::read(&self.elf, ".debug_line", &self.placement)
     }
 
     /// Maps instructions to PTX lines. Its files are names for [`ptx_text`](Self::ptx_text).
     pub fn ptx_lines(&self) -> Result<LineTable, Error> {
-        lines::read(&self.elf, ".nv_debug_line_sass", &self.function_of_section)
+        lines::read(&self.elf, ".nv_debug_line_sass", &self.placement)
     }
 
     /// The names of the sections that hold PTX. A linked cubin has one for each input.

@@ -1,6 +1,6 @@
 //! Reads one device image that is already in memory: a [`Cubin`], a [`TextCubin`] or [`Ptx`].
 //!
-//! NVIDIA does not document the cubin format; `docs/inputs.md` says what it was checked against.
+//! NVIDIA does not document the cubin format; `docs/dev/checks.md` says what it was checked against.
 //! This crate is internal to cubinscope and has no stable interface.
 
 mod cubin;
@@ -20,7 +20,7 @@ pub use cubin::constants::Constant;
 pub use cubin::data::{Data, Pointer, Variable};
 pub use cubin::{Callee, Cubin, Function, Reference};
 pub use error::Error;
-pub use lines::{Frame, LineTable, Row};
+pub use lines::{Amender, Frame, LineTable, Row};
 pub use names::{FunctionName, names_from_start};
 pub use ptx::Ptx;
 pub use resources::Resources;

@@ -1,7 +1,9 @@
 //! DWARF line tables, with NVIDIA's extension for inlining.
 //!
 //! Each function has its own sequence, which starts at address 0. Only the relocation on that address
-//! says which function it is.
+//! says which function it is. A cubin that was read back from a GPU has absolute addresses instead.
+
+mod amend;
 
 use std::collections::HashMap;
 use std::iter;
@@ -11,6 +13,8 @@ use gimli::{
     LineInstruction, LineProgramHeader, LineRow, LittleEndian, Reader as _,
 };
 
+pub use self::amend::Amender;
+use crate::cubin::Placement;
 use crate::elf::{Elf, string_at, text};
 use crate::{Error, paths};
 
@@ -36,7 +40,7 @@ pub struct LineTable {
 pub struct Frame {
     /// An index into [`LineTable::files`].
     pub file: u32,
-    /// From 1. Line 0 is code that the compiler bills to no line.
+    /// From 1. Line 0 is code that the compiler attributes to no line.
     pub line: u32,
     name: Option<u32>,
     caller: Option<u32>,
@@ -82,7 +86,7 @@ impl LineTable {
 pub(crate) fn read(
     elf: &Elf,
     section_name: &str,
-    function_of_section: &[Option<u32>],
+    placement: &Placement,
 ) -> Result<LineTable, Error> {
     let Some((index, section)) = elf.section_named(section_name) else {
         return Ok(LineTable::default());
@@ -90,9 +94,10 @@ pub(crate) fn read(
     let address_size =
         if elf.header.container().is_ok_and(|container| container.is_big()) { 8 } else { 4 };
     let mut bytes = elf.data(section).to_vec();
-    let starts = relocate(elf, index, &mut bytes, function_of_section);
+    let starts = relocate(elf, index, &mut bytes, placement);
     let mut builder = Builder {
         starts,
+        loaded: placement.by_address(),
         strings: elf.data_named(".debug_str"),
         budget: elf.bytes.len() * 4,
         ..Builder::default()
@@ -127,7 +132,7 @@ fn relocate(
     elf: &Elf,
     section: usize,
     bytes: &mut [u8],
-    function_of_section: &[Option<u32>],
+    placement: &Placement,
 ) -> Vec<(Option<u32>, u64)> {
     let symbols = elf.symbols();
     let mut starts = Vec::new();
@@ -139,10 +144,17 @@ fn relocate(
         else {
             continue;
         };
-        let addend = relocation.r_addend.unwrap_or(u32::from_le_bytes(*field).into());
-        let function =
-            function_of_section.get(elf.section_of(relocation.r_sym, &symbol)).copied().flatten();
-        starts.push((function, symbol.st_value.wrapping_add_signed(addend)));
+        let function = placement.function_in(elf.section_of(relocation.r_sym, &symbol));
+        let base = function.map_or(0, |function| placement.address(function));
+        let symbol_offset = symbol.st_value.checked_sub(base).unwrap_or(symbol.st_value);
+        let stored = u32::from_le_bytes(*field);
+        let offset = match relocation.r_addend {
+            Some(addend) => symbol_offset.wrapping_add_signed(addend),
+            // The loader has already added the symbol's address to the field.
+            None if base != 0 && stored != 0 => stored.wrapping_sub(base as u32).into(),
+            None => symbol_offset.wrapping_add(stored.into()),
+        };
+        starts.push((function.map(|function| function as u32), offset));
         *field = (starts.len() as u32).to_le_bytes();
     }
     starts
@@ -164,6 +176,8 @@ fn name_base(header: &LineProgramHeader<Slice>, unit: &[u8]) -> Option<u64> {
 struct Builder<'a> {
     table: LineTable,
     starts: Vec<(Option<u32>, u64)>,
+    /// The functions that have an absolute address, in its order.
+    loaded: Vec<(u64, u32)>,
     strings: &'a [u8],
     /// Bytes left for paths and names. Each can repeat a long prefix, so their total needs a bound.
     budget: usize,
@@ -196,8 +210,7 @@ impl Builder<'_> {
         while let Some(instruction) = instructions.next_instruction(program.header())? {
             match instruction {
                 LineInstruction::SetAddress(number) => {
-                    let start = self.starts.get((number as u32 as usize).wrapping_sub(1));
-                    let (function, start) = start.copied().unwrap_or_default();
+                    let (function, start) = self.start(number);
                     (sequence.function, sequence.start) =
                         (function, start.wrapping_sub(row.address()));
                 }
@@ -225,6 +238,16 @@ impl Builder<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The function and offset that a sequence's address stands for.
+    fn start(&self, address: u64) -> (Option<u32>, u64) {
+        if !self.starts.is_empty() {
+            let start = self.starts.get((address as u32 as usize).wrapping_sub(1));
+            return start.copied().unwrap_or_default();
+        }
+        let below = &self.loaded[..self.loaded.partition_point(|&(start, _)| start <= address)];
+        below.last().map_or((None, 0), |&(start, function)| (Some(function), address - start))
     }
 
     fn row(&mut self, sequence: &mut Sequence, row: &LineRow, file: u32) {

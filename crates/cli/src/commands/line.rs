@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use cubinscope_api::words::file_name;
 use cubinscope_api::{LineAnswer, LineStatus};
 use cubinscope_core::{LineSearch, short_name};
 
@@ -56,6 +57,10 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
             Ok(())
         },
     )?;
+    if selection.is_by_name() {
+        search.narrow();
+    }
+    let highest_lines = search.highest_lines();
     let answer = search.answer();
     if output.json {
         return output.print_json(&answer);
@@ -71,7 +76,12 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     text.trusted(style, status).raw(": ");
     match answer.files.first() {
         Some(file) => {
-            sources.write_line(&mut text, file, line);
+            let source = sources.reaching(file, highest_lines[file]);
+            text.put(Style::Good, format_args!("{}:{line}", file_name(file)));
+            // The line is the user's, so one past the end says nothing of the file.
+            if let Some(code) = source.as_ref().and_then(|source| source.line(line)) {
+                text.spaces(2).put(Style::Heading, code.trim());
+            }
             if let Some(next) = answer.next_line {
                 text.newline().trusted(Style::Dim, "   next: ");
                 sources.write_line(&mut text, file, next);

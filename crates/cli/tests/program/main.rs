@@ -7,6 +7,7 @@ mod findings;
 mod gpus;
 mod hostile;
 mod inputs;
+mod lines;
 mod listings;
 mod profile;
 mod registers;

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cubinscope_analysis::findings::is_builtin;
 use cubinscope_api::words::{count, counted, listed};
 use cubinscope_api::{Finding, FindingCode, Severity, Target};
 
 use super::recipes::Producer;
-use crate::workspace::Contents;
 use crate::{Function, Module, Workspace, short_name};
 
 const NAMES_SHOWN: usize = 3;
@@ -31,19 +29,8 @@ struct Tally {
 impl BuildSurvey {
     /// Surveys some functions of one image.
     pub fn of(workspace: &Workspace, module: &Module, functions: &[Function]) -> Self {
-        let has_lines = |function: &Function| match &module.contents {
-            Contents::Ptx(ptx) => ptx.has_source_lines(),
-            _ => function.has_source_lines(),
-        };
-        // No build gives a source to the compiler's own helpers, to its C library (`fabsf`), or to
-        // the implicit constructors that unoptimised code keeps.
-        let is_user_code = |function: &&Function| {
-            let may_be_implicit = module.is_unoptimised() || !function.name().contains("_Z");
-            let is_implicit = may_be_implicit && !has_lines(function);
-            function.is_kernel() || !(is_builtin(function.name()) || is_implicit)
-        };
-        let functions = functions.iter().filter(is_user_code);
-        let without_lines = functions.clone().filter(|function| !has_lines(function));
+        let functions = functions.iter().filter(|function| function.is_user_code());
+        let without_lines = functions.clone().filter(|function| !function.has_line_info());
         let tally = Tally {
             functions: functions.clone().count() as u32,
             debug: if module.is_debug_build() { functions.count() as u32 } else { 0 },

@@ -1,5 +1,7 @@
 //! Finds the PTX of a function, in its cubin's debug section or in an image beside it.
 
+mod sources;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -33,15 +35,14 @@ impl Workspace {
                     _ => None,
                 }
             });
-        let Some(own) = embedded(function) else {
+        let Some(own) = embedded(module, function.index()) else {
             return beside.find_map(|ptx| {
                 let ranges = vec![ptx.function_named(function.name())?.lines.clone()];
                 Some(PtxView { ptx, ranges, is_correlated: false })
             });
         };
         // A full copy has the `.loc` lines that the debug section leaves blank.
-        let full = beside
-            .find(|full| own.numbers().all(|line| is_same_line(own.line(line), full.line(line))));
+        let full = beside.find(|full| own.is_copy_of(full));
         Some(PtxView { ptx: full.unwrap_or(own.ptx), ..own })
     }
 }
@@ -61,20 +62,19 @@ impl Module {
 }
 
 /// The debug section that the function's instructions point into.
-fn embedded(function: &Function) -> Option<PtxView> {
-    let table = function.module().ptx_lines()?;
-    let frames =
-        || table.rows(function.index()).iter().filter_map(|row| table.chain(row.chain).next());
+pub(super) fn embedded(module: &Module, function: usize) -> Option<PtxView> {
+    let table = module.ptx_lines()?;
+    let frames = || table.rows(function).iter().filter_map(|row| table.chain(row.chain).next());
     let section = &table.files()[frames().next()?.file as usize];
-    let (_, parse) = function
-        .module()
-        .debug_ptx()
-        .find(|(name, _)| section.is_empty() || section.ends_with(name))?;
+    let (_, parse) =
+        module.debug_ptx().find(|(name, _)| section.is_empty() || section.ends_with(name))?;
     let ptx = parse();
     // The section holds the callees too, and those that ptxas inlined.
     let mut ranges: Vec<_> =
         frames().filter_map(|frame| Some(ptx.function_at(frame.line)?.lines.clone())).collect();
-    ranges.extend(ptx.function_named(function.name()).map(|function| function.lines.clone()));
+    ranges.extend(
+        ptx.function_named(module.name(function)?.0).map(|function| function.lines.clone()),
+    );
     ranges.sort_by_key(|range| range.start);
     ranges.dedup();
     (!ranges.is_empty()).then_some(PtxView { ptx, ranges, is_correlated: true })
@@ -89,6 +89,11 @@ fn is_same_line(embedded: &str, full: &str) -> bool {
 }
 
 impl PtxView {
+    /// Whether these lines of a debug section are those of a full text.
+    pub(super) fn is_copy_of(&self, full: &Ptx) -> bool {
+        self.numbers().all(|line| is_same_line(self.line(line), full.line(line)))
+    }
+
     /// The lines of the function and of the callees whose code it contains, in rising order.
     pub fn ranges(&self) -> &[Range<u32>] {
         &self.ranges

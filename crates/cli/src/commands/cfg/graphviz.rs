@@ -3,12 +3,16 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use cubinscope_api::words::file_name;
+use cubinscope_api::words::{file_name, printable};
+use cubinscope_core::names::shorten;
 use cubinscope_core::{Function, Transfer, demangle};
 
 use crate::selection::Page;
 use crate::sources::Sources;
 use crate::text::{Style, Text};
+
+/// Graphviz refuses a string of 16 kB, and a node that is wider than 65,535 points.
+const LONGEST_LINE: usize = 240;
 
 pub fn write(function: &Function, sources: &Sources, brief: bool, page: &mut Page) -> Result<()> {
     let graph = function.flow().graph();
@@ -67,9 +71,8 @@ fn write_label(
                 shown.clear();
             }
             shown.insert((frame.file, frame.line));
-            let source = sources.get(frame.file);
-            let words = source.as_ref().and_then(|source| source.line(frame.line));
-            let (file, words) = (file_name(frame.file), words.unwrap_or_default().trim());
+            let (file, words) = (file_name(frame.file), sources.line(frame.file, frame.line));
+            let words = words.unwrap_or_default();
             quote(text, format!("{file}:{}  {words}", frame.line).trim_end()).raw("\\l");
         }
         if !brief {
@@ -95,18 +98,18 @@ fn write_loops(function: &Function, text: &mut Text) {
         };
         text.raw("  subgraph cluster_").number(index).raw(" {\n    label=\"loop, depth ");
         text.number(loops[index].depth).raw("\";\n   ");
-        loops[index].blocks.iter().for_each(|&block| _ = text.raw(" b").number(block).raw(";"));
+        for &block in &loops[index].blocks {
+            text.raw(" b").number(block).raw(";");
+        }
         text.newline();
         pending.push(None);
         pending.append(&mut inner[index]);
     }
 }
 
-/// Appends text from a file so that it stays inside a quoted string, and is drawn as it is.
+/// Appends a line of text from a file so that it stays inside a quoted string, and is drawn as it is.
 fn quote<'a>(text: &'a mut Text, words: &str) -> &'a mut Text {
-    let mut plain = Text::new(false);
-    plain.put(Style::Plain, words);
-    let plain = String::from_utf8_lossy(plain.as_bytes());
+    let plain = shorten(&printable(words), LONGEST_LINE);
     text.raw(&plain.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }
 
