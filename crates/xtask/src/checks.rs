@@ -19,12 +19,14 @@ pub struct Tests {
 }
 
 pub fn test(tests: &Tests) -> Result<()> {
+    let native_tests = || run(command("cargo").args(["test", "--locked"]));
+    if tests.native {
+        return native_tests();
+    }
     // Downloads take time but little CPU, so they go on while the native tests build.
-    let download = || site::cargo_for_wasm().and_then(|_| site::install_browsers());
-    let downloads = (!tests.native).then(|| std::thread::spawn(download));
-    let native =
-        if tests.browser { Ok(()) } else { run(command("cargo").args(["test", "--locked"])) };
-    let Some(downloads) = downloads else { return native };
+    let downloads =
+        std::thread::spawn(|| site::cargo_for_wasm().and_then(|_| site::install_browsers()));
+    let native = if tests.browser { Ok(()) } else { native_tests() };
     native.and(downloads.join().expect("downloading does not panic"))?;
     site::dist(&tests.build)?;
     site::browser_tests()?;

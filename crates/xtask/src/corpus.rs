@@ -141,8 +141,10 @@ fn complaints(command: &mut Command) -> Result<Option<String>> {
     let output = command.output().with_context(|| {
         format!("cannot run {}; is the toolkit installed?", command.get_program().display())
     })?;
-    Ok((!output.status.success())
-        .then(|| format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr))))
+    if output.status.success() {
+        return Ok(None);
+    }
+    Ok(Some(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr))))
 }
 
 fn succeed(command: &mut Command) -> Result<()> {
@@ -229,7 +231,10 @@ fn first_failing_variant(
 fn located_error(message: &str) -> Option<(usize, &str)> {
     let (line, rest) = message.split_once(", line ")?.1.split_once("; ")?;
     let (severity, reason) = rest.split_once(": ")?;
-    matches!(severity.trim(), "error" | "fatal").then_some((line.parse().ok()?, reason))
+    if !matches!(severity.trim(), "error" | "fatal") {
+        return None;
+    }
+    Some((line.parse().ok()?, reason))
 }
 
 /// A pattern that every architecture rejects is probably misspelled.

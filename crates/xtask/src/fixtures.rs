@@ -35,9 +35,10 @@ pub fn run() -> Result<()> {
     let built = shell::run(&mut recipe);
     fs::remove_dir_all(NEUTRAL_FOLDER)?;
     built?;
-    ["answers", "cubins", "inputs", "loading"]
-        .iter()
-        .try_for_each(|folder| check_neutral(&fixtures.join(folder)))
+    for folder in ["answers", "cubins", "inputs", "loading"] {
+        check_neutral(&fixtures.join(folder))?;
+    }
+    Ok(())
 }
 
 fn check_neutral(folder: &Path) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Results as Markdown, ready for the docs.
 
+use std::fmt::Display;
+
 use anyhow::{Result, ensure};
 
 /// Prints a table's heading. Rows follow as they are measured.
@@ -16,21 +18,26 @@ pub fn count(number: usize) -> String {
     cubinscope_api::words::count(number as u64)
 }
 
-/// Counts missed targets, so that a part can measure everything and fail at its end.
-#[derive(Default)]
-pub struct Targets {
-    missed: usize,
+pub fn yes_or_no(holds: bool) -> &'static str {
+    if holds { "yes" } else { "**no**" }
 }
 
-impl Targets {
-    /// The word for a table's last column.
-    pub fn check(&mut self, is_met: bool) -> &'static str {
-        self.missed += usize::from(!is_met);
-        if is_met { "met" } else { "**missed**" }
+/// Collects regressions, so that a part can measure everything and fail at its end.
+#[derive(Default)]
+pub struct Checks {
+    failed: Vec<String>,
+}
+
+impl Checks {
+    /// `claim` says what must hold, such as `sm_90: no instruction is wrong`.
+    pub fn check(&mut self, holds: bool, claim: impl Display) {
+        if !holds {
+            self.failed.push(claim.to_string());
+        }
     }
 
     pub fn finish(self) -> Result<()> {
-        ensure!(self.missed == 0, "targets missed: {}", self.missed);
+        ensure!(self.failed.is_empty(), "these no longer hold:\n  {}", self.failed.join("\n  "));
         Ok(())
     }
 }

@@ -7,9 +7,11 @@ use anyhow::Result;
 use cubinscope_sass::Encoding;
 
 use super::sass::{LARGE_IMAGE, cubin};
-use crate::report::{self, Targets};
+use crate::report::{self, Checks};
 use crate::shell::{self, command, root};
 use crate::{site, tools, wheels};
+
+const MOST_SLOWER: f64 = 3.0;
 
 pub fn run() -> Result<()> {
     let code = tools::cached(tools::folder("bench/large.code"), |partial| {
@@ -31,14 +33,17 @@ pub fn run() -> Result<()> {
     let module = root().join("target/wasm/wasm32-unknown-unknown/site/decoding.wasm");
     let wasm = rates(site::node()?.arg("tests/browser/bench-decoding.js").arg(module))?;
 
-    let columns = ["Job", "Native", "Chromium", "Slower", "Within 3x"];
+    let columns = ["Job", "Native", "Chromium", "Slower"];
     report::table("Decoding alone, in millions of instructions per second", &columns);
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     for ((job, native), wasm) in ["Word to form", "Word to text"].into_iter().zip(native).zip(wasm)
     {
         let [ours, browser] = [native, wasm].map(|rate| format!("{:.1}", rate / 1e6));
-        let verdict = targets.check(native <= 3.0 * wasm);
-        report::row(&[job, &ours, &browser, &format!("{:.1}x", native / wasm), verdict]);
+        checks.check(
+            native <= MOST_SLOWER * wasm,
+            format!("{job}: wasm is at most {MOST_SLOWER}x slower"),
+        );
+        report::row(&[job, &ours, &browser, &format!("{:.1}x", native / wasm)]);
     }
-    targets.finish()
+    checks.finish()
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::measure::{Cost, Race};
-use crate::report::{self, Targets, count};
+use super::measure::{Bound, Cost, Race};
+use crate::report::{self, Checks, count};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -33,13 +33,13 @@ pub fn run() -> Result<()> {
     let theirs = Cost::of(cuobjdump.args(["-sass", "-arch", ARCH]).arg(&new))?;
     for flags in [&["diff", "--arch", ARCH][..], &["diff", "--arch", ARCH, "--json"]] {
         let ours = Cost::of(command(&program).args(flags).args([&old, &new]))?;
-        race.row(&format!("`{}`", flags.join(" ")), ours, theirs, Some((1.0, None)));
+        race.row(&format!("`{}`", flags.join(" ")), ours, theirs, Bound::times_less_cpu(1.0));
     }
     long_kernels(&program, &mut race.0)?;
     race.0.finish()
 }
 
-fn long_kernels(program: &Path, targets: &mut Targets) -> Result<()> {
+fn long_kernels(program: &Path, checks: &mut Checks) -> Result<()> {
     let columns = ["Instructions", "Edits", "Changes", "cubinscope", "Growth per instruction"];
     report::table("Aligning two versions of one kernel", &columns);
     let mut shortest = None;
@@ -52,11 +52,13 @@ fn long_kernels(program: &Path, targets: &mut Targets) -> Result<()> {
         let changes = number("/functions/0/changed_instructions")?;
         let cost = Cost::of(&mut diff)?;
         let each = [cost.cpu.as_secs_f64(), cost.memory as f64].map(|all| all / length as f64);
-        let growth = shortest.replace(each).map_or_else(String::new, |short: [f64; 2]| {
-            let [time, memory] = [each[0] / short[0], each[1] / short[1]];
-            let verdict = targets.check(time.max(memory) <= LARGEST_GROWTH);
-            format!("time {time:.1}x, memory {memory:.1}x; at most {LARGEST_GROWTH}x: {verdict}")
-        });
+        let mut growth = String::new();
+        if let Some([short_time, short_memory]) = shortest.replace(each) {
+            let (time, memory) = (each[0] / short_time, each[1] / short_memory);
+            checks
+                .check(time.max(memory) <= LARGEST_GROWTH, "aligning takes linear time and memory");
+            growth = format!("time {time:.1}x, memory {memory:.1}x");
+        }
         let [length, added, changes] =
             [length as usize, pieces * BLOCKS, changes as usize].map(count);
         report::row(&[&length, &added, &changes, &cost.to_string(), &growth]);
@@ -107,11 +109,8 @@ fn assemble(name: &str, ptx: &str) -> Result<PathBuf> {
 /// The edit adds one instruction to every block.
 fn ptx(pieces: usize, blocks: usize, is_edited: bool) -> Result<String> {
     let mut text = format!(".version 8.0\n.target {ARCH}\n.address_size 64\n");
-    let mut state = 1_u64;
-    let mut draw = |end: u64| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) % end
-    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut draw = |end: u64| random.u64(..end);
     for piece in 0..pieces {
         writeln!(text, ".entry piece{piece}(.param .u64 data) {{\n.reg .f32 %f<{VALUES}>;")?;
         writeln!(text, ".reg .pred %p;\n.reg .u64 %data;\nld.param.u64 %data, [data];")?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::measure::Cost;
-use crate::report::{self, Targets};
+use crate::report::{self, Checks};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 
@@ -18,9 +18,9 @@ const JOBS: [&[&str]; 3] =
 
 pub fn run() -> Result<()> {
     let program = tools::cubinscope()?;
-    let columns = ["Input", "Job", "Once", "Ten times", "CPU", "Memory", "Linear"];
+    let columns = ["Input", "Job", "Once", "Ten times", "CPU", "Memory"];
     report::table("Growth", &columns);
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     for (input, sizes) in [
         ("100 and 1,000 kernels", [(100, 4), (1000, 4)]),
         ("400 and 4,000 branches in a kernel", [(1, 400), (1, 4000)]),
@@ -32,14 +32,15 @@ pub fn run() -> Result<()> {
             let (once, tenfold) = (once?, tenfold?);
             let growth =
                 [once.times_less_than(tenfold), tenfold.memory as f64 / once.memory as f64];
-            let verdict = targets.check(growth.iter().all(|&times| times <= MOST_GROWTH));
+            let is_linear = growth.iter().all(|&times| times <= MOST_GROWTH);
+            checks.check(is_linear, format!("`{}` is linear from {input}", job.join(" ")));
             let [cpu, memory] = growth.map(|times| format!("{times:.1}x"));
             let [job, once, tenfold] =
                 [format!("`{}`", job.join(" ")), once.to_string(), tenfold.to_string()];
-            report::row(&[input, &job, &once, &tenfold, &cpu, &memory, verdict]);
+            report::row(&[input, &job, &once, &tenfold, &cpu, &memory]);
         }
     }
-    targets.finish()
+    checks.finish()
 }
 
 /// Each step is a loop of its own on a source line of its own, so that labels and line rows grow too.

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::measure::{Cost, Rounds};
 use super::sass::{LARGE_IMAGE, cubin, instructions};
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::{command, run as run_command};
 use crate::tools::{self, Toolkit};
 
@@ -16,20 +16,19 @@ use crate::tools::{self, Toolkit};
 const LOOPS: [usize; 3] = [1, 150, 1500];
 /// Ten times the work may cost this much more for each instruction, as it no longer fits the caches.
 const LINEAR_SLACK: f64 = 1.5;
+const TIMES_LESS_CPU: f64 = 100.0;
+const TIMES_LESS_MEMORY: f64 = 5.0;
 
 pub fn run() -> Result<()> {
-    let (program, mut targets) = (tools::cubinscope()?, Targets::default());
+    let (program, mut checks) = (tools::cubinscope()?, Checks::default());
     let ours = |cubin: &Path| {
         let mut ours = command(&program);
         ours.args(["sass", "--source", "--live"]).arg(cubin);
         ours
     };
 
-    let columns = ["Cubin", "cubinscope", "nvdisasm", "Less CPU", "Less memory", "Target"];
-    report::table(
-        "`sass --source --live` beside `nvdisasm -plr`: 100x less CPU, 5x less memory",
-        &columns,
-    );
+    let columns = ["Cubin", "cubinscope", "nvdisasm", "Less CPU", "Less memory"];
+    report::table("`sass --source --live` beside `nvdisasm -plr`", &columns);
     let large = cubin(LARGE_IMAGE)?;
     // CUDA 13 refuses to analyse what this older toolkit built.
     let mut nvdisasm = Toolkit::Cuda12.command("nvdisasm")?;
@@ -42,11 +41,12 @@ pub fn run() -> Result<()> {
         &theirs.to_string(),
         &rounds.to_string(),
         &format!("{memory:.0}x"),
-        targets.check(cpu >= 100.0 && memory >= 5.0),
     ]);
+    checks.check(cpu >= TIMES_LESS_CPU, format!("it takes {TIMES_LESS_CPU}x less CPU"));
+    checks.check(memory >= TIMES_LESS_MEMORY, format!("it takes {TIMES_LESS_MEMORY}x less memory"));
 
-    let columns = ["Instructions", "cubinscope", "CPU for each", "Target"];
-    report::table("One kernel as it grows: linear", &columns);
+    let columns = ["Instructions", "cubinscope", "CPU for each"];
+    report::table("One kernel as it grows", &columns);
     let [start_up, usual, huge] = LOOPS.map(kernel);
     let (start_up, mut first) = (Cost::of(&mut ours(&start_up?))?, None);
     for cubin in [usual?, huge?] {
@@ -54,13 +54,13 @@ pub fn run() -> Result<()> {
         let nanoseconds = cost.cpu.saturating_sub(start_up.cpu).as_nanos() as f64 / size as f64;
         // A small peak cannot be told from that of this program, so memory counts with the start-up.
         let bytes = cost.memory as f64 / size as f64;
-        let verdict = first.map_or("", |(cpu, memory): (f64, f64)| {
-            targets.check(nanoseconds <= cpu * LINEAR_SLACK && bytes <= memory)
-        });
-        first = Some((nanoseconds, bytes));
-        report::row(&[&count(size), &cost.to_string(), &format!("{nanoseconds:.0} ns"), verdict]);
+        if let Some((cpu, memory)) = first.replace((nanoseconds, bytes)) {
+            checks
+                .check(nanoseconds <= cpu * LINEAR_SLACK && bytes <= memory, "its cost is linear");
+        }
+        report::row(&[&count(size), &cost.to_string(), &format!("{nanoseconds:.0} ns")]);
     }
-    targets.finish()
+    checks.finish()
 }
 
 /// A kernel with line info that takes 64 values through many small loops, inside one large loop.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
-use crate::report::{self, Targets};
+use crate::report::{self, Checks};
 
 /// A quick command is repeated, and one that takes seconds is run once.
 const ENOUGH: Duration = Duration::from_secs(3);
@@ -84,23 +84,35 @@ impl fmt::Display for Cost {
 }
 
 /// A table of our CPU time and memory beside cuobjdump's.
-pub struct Race(pub Targets);
+pub struct Race(pub Checks);
 
 impl Race {
     pub fn start(title: &str) -> Self {
-        report::table(title, &["Job", "cubinscope", "cuobjdump", "Less CPU", "Target"]);
-        Self(Targets::default())
+        report::table(title, &["Job", "cubinscope", "cuobjdump", "Less CPU"]);
+        Self(Checks::default())
     }
 
-    /// `target` is how many times less CPU we mean to take, and within how many MiB.
-    pub fn row(&mut self, job: &str, ours: Cost, theirs: Cost, target: Option<(f64, Option<u64>)>) {
+    pub fn row(&mut self, job: &str, ours: Cost, theirs: Cost, bound: Bound) {
         let ratio = ours.times_less_than(theirs);
-        let verdict = target.map_or_else(String::new, |(least, memory)| {
-            let is_met = ratio >= least && memory.is_none_or(|most| ours.memory <= most << 20);
-            let within = memory.map_or_else(String::new, |most| format!(" within {most} MiB"));
-            format!("{least}x{within}: {}", self.0.check(is_met))
-        });
+        let Bound { times_less_cpu, most_mib } = bound;
+        self.0.check(ratio >= times_less_cpu, format!("{job} takes {times_less_cpu}x less CPU"));
+        if let Some(most) = most_mib {
+            self.0.check(ours.memory <= most << 20, format!("{job} takes at most {most} MiB"));
+        }
         let ratio = format!("{ratio:.*}x", usize::from(ratio < 20.0));
-        report::row(&[job, &ours.to_string(), &theirs.to_string(), &ratio, &verdict]);
+        report::row(&[job, &ours.to_string(), &theirs.to_string(), &ratio]);
+    }
+}
+
+/// What a job may cost beside cuobjdump before that is a regression.
+#[derive(Clone, Copy)]
+pub struct Bound {
+    pub times_less_cpu: f64,
+    pub most_mib: Option<u64>,
+}
+
+impl Bound {
+    pub const fn times_less_cpu(times_less_cpu: f64) -> Self {
+        Self { times_less_cpu, most_mib: None }
     }
 }

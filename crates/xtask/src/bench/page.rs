@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::report::{self, Targets};
+use crate::report::{self, Checks};
 use crate::site::{self, Build};
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -45,35 +45,24 @@ pub fn run() -> Result<()> {
     )?;
     let Figures { overview, kernel, wheel } = serde_json::from_str(&json)?;
 
-    report::table(
-        "The page, on PyTorch",
-        &["Job", "Time", "CPU", "Tab's memory", "Also", "Target"],
-    );
-    let mut targets = Targets::default();
-    let mut row = |name: &str, job: &Job, also: &str, target: &str, is_met| {
+    report::table("The page, on PyTorch", &["Job", "Time", "CPU", "Tab's memory"]);
+    for (name, job) in [
+        ("`libtorch_cuda.so`, from drop to overview", &overview),
+        ("Index sm_120, search, open the largest kernel, scroll to its end", &kernel),
+        ("The wheel, from drop to overview", &wheel),
+    ] {
         let [time, cpu] = [job.seconds, job.cpu_seconds].map(|seconds| format!("{seconds:.1} s"));
-        let verdict = format!("{target}: {}", targets.check(is_met));
-        report::row(&[name, &time, &cpu, &format!("{} MiB", job.memory >> 20), also, &verdict]);
-    };
-    let ratio = listing / overview.seconds;
-    let also = format!("`cuobjdump -lelf` takes {listing:.1} s, {ratio:.1}x as long");
-    row("`libtorch_cuda.so`, from drop to overview", &overview, &also, "5x", ratio >= 5.0);
-    row(
-        "Index sm_120, search, open the largest kernel, scroll to its end",
-        &kernel,
-        &format!(
-            "longest main-thread task: {:.0} ms of CPU, {:.0} ms by the clock",
-            kernel.task_cpu_ms, kernel.task_ms
-        ),
-        "1 GiB, 100 ms of CPU",
-        kernel.memory <= 1 << 30 && kernel.task_cpu_ms <= 100.0,
+        report::row(&[name, &time, &cpu, &format!("{} MiB", job.memory >> 20)]);
+    }
+    println!(
+        "\n`cuobjdump -lelf` takes {listing:.1} s. The longest task on the main thread takes {:.0} ms, \
+         {:.0} ms of it CPU.",
+        kernel.task_ms, kernel.task_cpu_ms
     );
-    row(
-        "The wheel, from drop to overview",
-        &wheel,
-        "shows progress",
-        "2 GiB",
-        wheel.memory <= 2 << 30,
-    );
-    targets.finish()
+    let mut checks = Checks::default();
+    checks.check(listing >= 5.0 * overview.seconds, "the overview comes 5x sooner than `-lelf`");
+    checks.check(kernel.memory <= 1 << 30, "the largest kernel takes at most 1 GiB");
+    checks.check(kernel.task_cpu_ms <= 100.0, "no task holds the main thread for 100 ms");
+    checks.check(wheel.memory <= 2 << 30, "the wheel takes at most 2 GiB");
+    checks.finish()
 }

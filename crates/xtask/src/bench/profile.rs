@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::measure::Cost;
 use crate::conformance::profile::{RECORDINGS, ncu};
-use crate::report::{self, Targets};
+use crate::report::{self, Checks};
 use crate::shell::{command, root};
 use crate::site::{self, Build};
 use crate::tools;
@@ -29,8 +29,8 @@ struct Figures {
 pub fn run() -> Result<()> {
     let program = tools::cubinscope()?;
     let (full, long) = (full_report()?, long_report()?);
-    let mut targets = Targets::default();
-    report::table("A profile", &["Job", "cubinscope", "Beside", "Target"]);
+    let mut checks = Checks::default();
+    report::table("A profile", &["Job", "cubinscope", "Beside"]);
 
     let theirs = Cost::of(ncu()?.arg("-i").arg(&full).args(["--page", "source"]))?;
     for flags in [&[][..], &["--sass", "--top", "0"]] {
@@ -40,8 +40,8 @@ pub fn run() -> Result<()> {
             &format!("`{}`", [&["profile", "tour.full.ncu-rep"], flags].concat().join(" ")),
             &ours.to_string(),
             &format!("`ncu -i REPORT --page source`: {theirs}, {ratio:.0}x the CPU"),
-            &format!("10x: {}", targets.check(ratio >= 10.0)),
         ]);
+        checks.check(ratio >= 10.0, "`profile` takes 10x less CPU than ncu");
     }
 
     site::dist(&Build::default())?;
@@ -55,9 +55,9 @@ pub fn run() -> Result<()> {
         ),
         &format!("{cpu_seconds:.1} s, {} MiB", memory >> 20),
         "",
-        &format!("1 GiB: {}", targets.check(memory <= 1 << 30)),
     ]);
-    targets.finish()
+    checks.check(memory <= 1 << 30, "the page takes at most 1 GiB");
+    checks.finish()
 }
 
 fn full_report() -> Result<PathBuf> {
@@ -77,8 +77,10 @@ fn long_report() -> Result<PathBuf> {
         let mut file = File::create(partial)?;
         file.write_all(&full)?;
         // The first launch's block also brings the names of the metrics, which must not come twice.
-        let mut repeats = launches[1..].iter().cycle().take(LAUNCHES - launches.len());
-        Ok(repeats.try_for_each(|block| file.write_all(block))?)
+        for block in launches[1..].iter().cycle().take(LAUNCHES - launches.len()) {
+            file.write_all(block)?;
+        }
+        Ok(())
     })
 }
 
@@ -98,7 +100,9 @@ fn launch_blocks(report: &[u8]) -> Option<Vec<&[u8]>> {
     while let Some(end) = header_end(rest) {
         let header = BlockHeader::decode(rest.get(4..end)?).ok()?;
         let block = rest.split_off(..end + header.payload_size as usize)?;
-        blocks.extend((header.launches > 0).then_some(block));
+        if header.launches > 0 {
+            blocks.push(block);
+        }
     }
     Some(blocks)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::measure::Rounds;
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -15,11 +15,12 @@ const LIBRARY: &str = "torch/lib/libtorch_cuda.so";
 /// Two of its sm_90 cubins: one of about 100,000 instructions, and one with a single small kernel.
 pub const LARGE_IMAGE: usize = 824;
 const SMALL_IMAGE: usize = 2748;
+const TIMES_LESS_CPU: f64 = 50.0;
 
 pub fn run() -> Result<()> {
-    let (program, mut targets) = (tools::cubinscope()?, Targets::default());
-    let columns = ["Job", "cubinscope", "cuobjdump", "Less CPU", "Target"];
-    report::table("Disassembling a cubin of PyTorch for sm_90: 50x less CPU", &columns);
+    let (program, mut checks) = (tools::cubinscope()?, Checks::default());
+    let columns = ["Job", "cubinscope", "cuobjdump", "Less CPU"];
+    report::table("Disassembling a cubin of PyTorch for sm_90", &columns);
     for image in [LARGE_IMAGE, SMALL_IMAGE] {
         let cubin = cubin(image)?;
         for flags in [&["sass"][..], &["sass", "--json"]] {
@@ -33,11 +34,13 @@ pub fn run() -> Result<()> {
                 &ours.to_string(),
                 &theirs.to_string(),
                 &rounds.to_string(),
-                targets.check(ours.times_less_than(theirs) >= 50.0),
             ]);
+            let claim =
+                format!("`{}` takes {TIMES_LESS_CPU}x less CPU on image {image}", flags.join(" "));
+            checks.check(ours.times_less_than(theirs) >= TIMES_LESS_CPU, claim);
         }
     }
-    targets.finish()
+    checks.finish()
 }
 
 /// An image of the library, as a file.

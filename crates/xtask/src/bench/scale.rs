@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::measure::{Cost, Race};
+use super::measure::{Bound, Cost, Race};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -17,18 +17,19 @@ pub fn run() -> Result<()> {
         |words: &[&str]| Cost::of(Toolkit::Cuda13.command("cuobjdump")?.args(words).arg(&library));
 
     let mut race = Race::start("PyTorch's libtorch_cuda.so");
-    race.row("`list`", ours(&["list"])?, theirs(&["-lelf"])?, Some((100.0, None)));
+    race.row("`list`", ours(&["list"])?, theirs(&["-lelf"])?, Bound::times_less_cpu(100.0));
+    let streaming = Bound { times_less_cpu: 2.0, most_mib: Some(400) };
     let usage = theirs(&["-res-usage"])?;
-    race.row("`resources`", ours(&["resources"])?, usage, Some((2.0, Some(400))));
-    race.row("`resources --json`", ours(&["resources", "--json"])?, usage, Some((2.0, Some(400))));
+    race.row("`resources`", ours(&["resources"])?, usage, streaming);
+    race.row("`resources --json`", ours(&["resources", "--json"])?, usage, streaming);
     let one = theirs(&["-sass", "-arch", "sm_90", "-fun", KERNEL])?;
     let sass = |kernel| ours(&["sass", "--arch", "sm_90", "--kernel", kernel]);
-    race.row("`sass --arch sm_90 --kernel K`", sass(KERNEL)?, one, Some((3.0, None)));
+    race.row("`sass --arch sm_90 --kernel K`", sass(KERNEL)?, one, Bound::times_less_cpu(3.0));
     race.row(
         "the same, by a part of the demangled name",
         sass("CUDAFunctor_add<float>")?,
         one,
-        None,
+        Bound::times_less_cpu(1.0),
     );
     race.0.finish()
 }

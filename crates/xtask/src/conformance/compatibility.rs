@@ -7,7 +7,7 @@ use cubinscope_analysis::compatibility::Build;
 use cubinscope_analysis::gpu::Limits;
 use cubinscope_api::{Features, Target};
 
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::tools::{self, Toolkit};
 
 pub fn run() -> Result<()> {
@@ -39,10 +39,11 @@ pub fn run() -> Result<()> {
             }
         }
     }
-    let mut targets = Targets::default();
-    report::table("PTX compatibility", &["Pairs of target and GPU", "Differ", "Target"]);
-    report::row(&[&count(pairs), &count(differ), targets.check(differ == 0)]);
-    targets.finish()
+    let mut checks = Checks::default();
+    report::table("PTX compatibility", &["Pairs of target and GPU", "Differ"]);
+    report::row(&[&count(pairs), &count(differ)]);
+    checks.check(differ == 0, "every pair is as ptxas has it");
+    checks.finish()
 }
 
 fn targets() -> impl Iterator<Item = Target> {

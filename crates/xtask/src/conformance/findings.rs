@@ -10,7 +10,7 @@ use cubinscope_analysis::gpu::Limits;
 use cubinscope_api::{FindingCode, Resources};
 use cubinscope_core::{Function, short_name};
 
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::root;
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -33,10 +33,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     report::table(
         "Findings",
-        &["GPU", "Kernels", "With a trait", "Missed", "False", "Resources differ", "Target"],
+        &["GPU", "Kernels", "With a trait", "Not found", "False", "Resources differ"],
     );
     let all = Limits::all().iter().map(|limits| limits.sm).filter(|&sm| sm >= 50);
     for sm in all.filter(|sm| args.sm.is_empty() || args.sm.contains(sm)) {
@@ -46,10 +46,11 @@ pub fn run(args: Args) -> Result<()> {
         }
         let Tally { kernels, with_trait, missed, false_ones, resources } = tally;
         let figures = [kernels, with_trait, missed, false_ones, resources].map(count);
-        let verdict = targets.check(missed + false_ones + resources == 0);
-        report::row(&[&format!("sm_{sm}"), &figures.join(" | "), verdict]);
+        checks
+            .check(missed + false_ones + resources == 0, format!("sm_{sm}: every kernel is right"));
+        report::row(&[&format!("sm_{sm}"), &figures.join(" | ")]);
     }
-    targets.finish()
+    checks.finish()
 }
 
 #[derive(Default)]
@@ -78,8 +79,11 @@ impl Tally {
                 as_printed(&printed, mangled).with_context(|| format!("ptxas left out {name}"))?;
             let traits =
                 TRAITS.iter().filter(|(start, _)| name.starts_with(start)).map(|(_, code)| *code);
-            let expected: BTreeSet<_> =
-                traits.chain((theirs[3] + theirs[4] > 0).then_some(FindingCode::Spill)).collect();
+            let mut expected: BTreeSet<_> = traits.collect();
+            let [.., spill_stores, spill_loads] = theirs;
+            if spill_stores + spill_loads > 0 {
+                expected.insert(FindingCode::Spill);
+            }
             let found = Function::new(module.clone(), index)?.findings();
             let found: BTreeSet<_> = found.iter().map(|finding| finding.code).collect();
             let ours = figures(&module.resources(index));

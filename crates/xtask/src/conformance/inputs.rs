@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 use crate::wheels::{self, Role, WHEELS};
@@ -41,17 +41,17 @@ struct Function {
 
 pub fn run() -> Result<()> {
     let program = tools::cubinscope()?;
-    let mut targets = Targets::default();
-    compare_images(&program, &mut targets)?;
-    compare_resources(&program, &mut targets)?;
-    targets.finish()
+    let mut checks = Checks::default();
+    compare_images(&program, &mut checks)?;
+    compare_resources(&program, &mut checks)?;
+    checks.finish()
 }
 
 fn ask<T: serde::de::DeserializeOwned>(program: &Path, what: &str, file: &Path) -> Result<T> {
     Ok(serde_json::from_str(&tools::output(command(program).args([what, "--json"]).arg(file))?)?)
 }
 
-fn compare_images(program: &Path, targets: &mut Targets) -> Result<()> {
+fn compare_images(program: &Path, checks: &mut Checks) -> Result<()> {
     report::table("Images", &["Wheel", "Libraries", "Cubins", "PTX", "Counts and targets equal"]);
     for wheel in WHEELS.iter() {
         let Images { images } = ask(program, "list", &wheel.path()?)?;
@@ -70,7 +70,8 @@ fn compare_images(program: &Path, targets: &mut Targets) -> Result<()> {
         }
         let name = format!("{} ({})", wheel.requirement.replace("==", " "), wheel.pip_platform);
         let [libraries, cubins, ptx] = [wheel.members.len(), cubins, ptx].map(count);
-        report::row(&[&name, &libraries, &cubins, &ptx, targets.check(is_equal)]);
+        report::row(&[&name, &libraries, &cubins, &ptx, report::yes_or_no(is_equal)]);
+        checks.check(is_equal, format!("{name} has cuobjdump's images"));
     }
     Ok(())
 }
@@ -82,8 +83,8 @@ fn gencode_name(image: &Image) -> Option<String> {
 /// Registers, stack, shared and local memory, for each copy of a function.
 type Usage = HashMap<(u32, String), Vec<[u64; 4]>>;
 
-fn compare_resources(program: &Path, targets: &mut Targets) -> Result<()> {
-    report::table("Resources", &["Library", "Functions", "Different", "None different"]);
+fn compare_resources(program: &Path, checks: &mut Checks) -> Result<()> {
+    report::table("Resources", &["Library", "Functions", "Different"]);
     // On Linux, cuobjdump finds nothing in a DLL.
     let readable = wheels::members().filter(|(wheel, member)| {
         member.role != Role::CountOnly && wheel.pip_platform != "win_amd64"
@@ -106,8 +107,8 @@ fn compare_resources(program: &Path, targets: &mut Targets) -> Result<()> {
             }
         }
         different = different.max(theirs.values().map(Vec::len).sum());
-        let verdict = targets.check(different == 0);
-        report::row(&[&member.path, &count(functions.len()), &count(different), verdict]);
+        checks.check(different == 0, format!("{} has cuobjdump's resources", member.path));
+        report::row(&[&member.path, &count(functions.len()), &count(different)]);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use anyhow::{Result, bail};
 
 use crate::corpus::{self, ARCHITECTURES, Set};
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::{tables, tools};
 
 const CACHE: &str = "conformance/mutants";
@@ -25,11 +25,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let columns =
-        ["GPU", "Accepted", "Unknown", "Wrong", "Refused", "Refused but decoded", "Target"];
-    report::table("Mutated words: at most 1 in 100,000 accepted ones wrong", &columns);
+    let columns = ["GPU", "Accepted", "Unknown", "Wrong", "Refused", "Refused but decoded"];
+    report::table("Mutated words", &columns);
     let program = tools::release_program("sassgen")?;
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     for &sm in if args.sm.is_empty() { &ARCHITECTURES[..] } else { &args.sm } {
         let code = tables::gather_code(sm, &corpus::build(Set::HeldOut, sm)?)?;
         let mut sassgen = tables::sassgen(&program, sm, &code, CACHE)?;
@@ -44,19 +43,12 @@ pub fn run(args: Args) -> Result<()> {
             bail!("sassgen printed `{printed}`");
         };
         let accepted = exact + unknown + wrong;
-        let verdict = targets.check(wrong * 100_000 <= accepted);
+        checks
+            .check(wrong * 100_000 <= accepted, format!("sm_{sm}: at most 1 in 100,000 is wrong"));
         let [accepted, unknown, wrong, refused, decoded] =
             [accepted, unknown, wrong, refused, decoded].map(count);
-        report::row(&[
-            &format!("sm_{sm}"),
-            &accepted,
-            &unknown,
-            &wrong,
-            &refused,
-            &decoded,
-            verdict,
-        ]);
+        report::row(&[&format!("sm_{sm}"), &accepted, &unknown, &wrong, &refused, &decoded]);
     }
     eprintln!("The mismatches are in {}", tools::folder(CACHE).display());
-    targets.finish()
+    checks.finish()
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use cubinscope_analysis::gpu::Limits;
 use cubinscope_analysis::occupancy::Launch;
 
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::{self, command, root};
 use crate::tools::{self, Toolkit};
 
@@ -17,8 +17,8 @@ const FIRST_SM: u32 = 30;
 
 pub fn run() -> Result<()> {
     let oracle = build_oracle()?;
-    let mut targets = Targets::default();
-    report::table("Occupancy", &["GPU", "Limits", "Launches", "Differ", "No answer", "Target"]);
+    let mut checks = Checks::default();
+    report::table("Occupancy", &["GPU", "Limits equal", "Launches", "Differ", "No answer"]);
     for limits in Limits::all().iter().filter(|limits| limits.sm >= FIRST_SM) {
         let launches = grid(limits);
         let answers = ask(&oracle, limits, &launches)?;
@@ -38,7 +38,13 @@ pub fn run() -> Result<()> {
         );
         let capacities = match answers.next() {
             Some("unknown") => "not in libcu++",
-            theirs => targets.check(theirs == Some(&ours)),
+            theirs => {
+                checks.check(
+                    theirs == Some(&ours),
+                    format!("sm_{}: the limits are libcu++'s", limits.sm),
+                );
+                report::yes_or_no(theirs == Some(&ours))
+            }
         };
         ensure!(answers.clone().count() == launches.len(), "the oracle stopped early");
         let (mut differ, mut unanswered) = (0, 0);
@@ -56,18 +62,17 @@ pub fn run() -> Result<()> {
                 Err(_) => unanswered += usize::from(blocks > 0),
             }
         }
-        let verdict = targets.check(differ + unanswered == 0);
         let name = format!("sm_{}", limits.sm);
+        checks.check(differ + unanswered == 0, format!("{name}: every launch is the header's"));
         report::row(&[
             &name,
             capacities,
             &count(launches.len()),
             &count(differ),
             &count(unanswered),
-            verdict,
         ]);
     }
-    targets.finish()
+    checks.finish()
 }
 
 fn build_oracle() -> Result<PathBuf> {

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use crate::shell::{command, root};
 use crate::tools;
 
@@ -40,7 +40,7 @@ pub fn run(Args { mut reports }: Args) -> Result<()> {
         let json = tools::output(command(&program).args(["profile", "--json"]).args(arguments))?;
         Ok(serde_json::from_value(serde_json::from_str::<Value>(&json)?["launches"].take())?)
     };
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     let columns =
         ["Report", "Launches", "Instructions", "Lines", "Report equal", "Source page equal"];
     report::table("Profiles against ncu-report", &columns);
@@ -66,7 +66,9 @@ pub fn run(Args { mut reports }: Args) -> Result<()> {
             )?;
             let found = ours(&[&csv, Path::new("--binary"), path])
                 .inspect_err(|error| eprintln!("{error}"));
-            targets.check(found.is_ok_and(|found| all_agree(&found)))
+            let agrees = found.is_ok_and(|found| all_agree(&found));
+            checks.check(agrees, format!("the source page of {} is read right", path.display()));
+            report::yes_or_no(agrees)
         } else {
             "has none"
         };
@@ -80,11 +82,12 @@ pub fn run(Args { mut reports }: Args) -> Result<()> {
             &launches,
             &size("instructions"),
             &size("lines"),
-            targets.check(is_equal),
+            report::yes_or_no(is_equal),
             page,
         ]);
+        checks.check(is_equal, format!("{name} is read right"));
     }
-    targets.finish()
+    checks.finish()
 }
 
 fn expected(report: &Path) -> Result<Vec<Value>> {
@@ -123,7 +126,7 @@ fn agree(ours: &Value, theirs: &Value, by_call_site: &Value) -> bool {
 fn as_expected(item: &Value, keys: &[&str]) -> Option<Value> {
     let counts = ["samples", "executed"].map(|key| item[key].as_u64().unwrap_or(0));
     let cells = keys.iter().map(|key| item[key].clone()).chain(counts.map(Value::from));
-    (counts != [0, 0]).then(|| cells.collect())
+    if counts == [0, 0] { None } else { Some(cells.collect()) }
 }
 
 fn sorted(rows: Vec<Value>) -> Vec<String> {

@@ -11,7 +11,7 @@ use cubinscope_sass::Mnemonic::{self, *};
 use cubinscope_sass::{Instruction, Register, RegisterFile};
 
 use crate::corpus::ARCHITECTURES;
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use answers::Marks;
 use scoreboards::Audit;
 
@@ -33,10 +33,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let architectures = if args.sm.is_empty() { &ARCHITECTURES[..] } else { &args.sm };
-    let (mut targets, mut audits) = (Targets::default(), Vec::new());
-    let title = "Registers against `-plr`: roles 99.9% equal, counts 99% equal, mean within 10%";
+    let (mut checks, mut audits) = (Checks::default(), Vec::new());
+    let title = "Registers against `-plr`";
     let columns = ["Instructions", "Roles", "Plain rows", "Counts", "Rows without calls", "Mean"];
-    report::table(title, &[&["GPU"], &columns[..], &["Target", "Unexplained"]].concat());
+    report::table(title, &[&["GPU"], &columns[..], &["Unexplained"]].concat());
     for &sm in architectures {
         let folder = answers::folder(sm)?;
         if args.prepare {
@@ -47,9 +47,8 @@ pub fn run(args: Args) -> Result<()> {
             answers::each_function(&tables, &cubin, |function, marks| tally.add(function, marks))?;
         }
         let mean = tally.our_sum as f64 / tally.their_sum as f64;
-        let is_met = tally.roles.share() >= 0.999
-            && tally.counts.share() >= 0.99
-            && (mean - 1.0).abs() <= 0.1;
+        let unexplained = tally.mismatches.values().map(|(times, _)| times).sum();
+        checks.check(unexplained == 0, format!("sm_{sm}: every difference has a known cause"));
         report::row(&[
             &format!("sm_{sm}"),
             &count(tally.roles.total),
@@ -58,14 +57,13 @@ pub fn run(args: Args) -> Result<()> {
             &tally.counts.percent(),
             &count(tally.rows_without_calls),
             &format!("{:+.1}%", (mean - 1.0) * 100.0),
-            targets.check(is_met),
-            &count(tally.mismatches.values().map(|(times, _)| times).sum()),
+            &count(unexplained),
         ]);
         tally.print_mismatches(args.show);
         audits.push((sm, tally.scoreboards));
     }
     scoreboards::report(&audits);
-    targets.finish()
+    checks.finish()
 }
 
 /// How often something held.

@@ -11,7 +11,7 @@ use clap::ValueEnum;
 use cubinscope_sass::Code;
 
 use crate::corpus::ARCHITECTURES;
-use crate::report::{self, Targets, count};
+use crate::report::{self, Checks, count};
 use sets::Set;
 
 #[derive(clap::Args)]
@@ -32,9 +32,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let architectures = if args.sm.is_empty() { &ARCHITECTURES[..] } else { &args.sm };
-    let mut targets = Targets::default();
+    let mut checks = Checks::default();
     for &set in if args.set.is_empty() { Set::value_variants() } else { &args.set } {
-        let columns = ["GPU", "Cubins", "Instructions", "Exact", "Unknown", "Wrong", "Target"];
+        let columns = ["GPU", "Cubins", "Instructions", "Exact", "Unknown", "Wrong"];
         report::table(set.title(), &columns);
         for &sm in architectures {
             let Some(answers) = set.answers(sm)? else { continue };
@@ -43,17 +43,18 @@ pub fn run(args: Args) -> Result<()> {
             }
             let tally = Tally::of(sm, &answers)?;
             let exact = (tally.total - tally.unknown - tally.wrong) as f64 / tally.total as f64;
-            let is_met = set.is_met(exact, tally.wrong as f64 / tally.total as f64);
+            let claim = format!("{}, sm_{sm}: every instruction is exact", set.title());
+            checks.check(tally.unknown + tally.wrong == 0, claim);
             let [cubins, total, unknown, wrong] =
                 [tally.cubins, tally.total, tally.unknown, tally.wrong].map(count);
             // Rounded down, so that 100% means all.
             let exact = format!("{:.4}%", (exact * 1e6).floor() / 1e4);
             let name = format!("sm_{sm}{}", set.footnote(sm));
-            report::row(&[&name, &cubins, &total, &exact, &unknown, &wrong, targets.check(is_met)]);
+            report::row(&[&name, &cubins, &total, &exact, &unknown, &wrong]);
             tally.print_mismatches(args.show);
         }
     }
-    targets.finish()
+    checks.finish()
 }
 
 #[derive(Default)]

@@ -10,22 +10,16 @@ use crate::shell::root;
 
 /// What the manual's widgets show. It keeps its path, so that one address serves the repository and the site.
 const SHOWN_FOLDER: &str = "www/examples/tour";
+/// Addresses that were published, and where they lead now.
+const MOVED: [(&str, &str); 1] = [("docs/architecture.html", "dev/architecture.html")];
 const WIDGET_SCRIPT: &str = r#"<script src="{root}cubinscope.js" defer></script>"#;
 
 /// Writes `docs/` and the README as HTML under `dist`, with their pictures.
 pub fn write(dist: &Path) -> Result<()> {
     let template = fs::read_to_string(root().join("www/manual.html"))?;
-    let mut files = vec!["README.md".to_owned()];
-    let mut folders = vec!["docs".to_owned(), SHOWN_FOLDER.to_owned()];
-    while let Some(folder) = folders.pop() {
-        fs::create_dir_all(dist.join(&folder))?;
-        for entry in fs::read_dir(root().join(&folder))? {
-            let entry = entry?;
-            let path = format!("{folder}/{}", entry.file_name().display());
-            if entry.path().is_dir() { &mut folders } else { &mut files }.push(path);
-        }
-    }
+    let files = published()?;
     for path in &files {
+        fs::create_dir_all(dist.join(path).with_file_name(""))?;
         let Some(stem) = path.strip_suffix(".md") else {
             fs::copy(root().join(path), dist.join(path))?;
             continue;
@@ -40,8 +34,31 @@ pub fn write(dist: &Path) -> Result<()> {
             .replace("{body}", &body);
         fs::write(dist.join(format!("{stem}.html")), page)?;
     }
+    for (old, new) in MOVED {
+        let forward =
+            format!(r#"<!doctype html><meta http-equiv="refresh" content="0; url={new}">"#);
+        fs::write(dist.join(old), forward)?;
+    }
     fs::copy(root().join("www/manual.css"), dist.join("manual.css"))?;
     Ok(())
+}
+
+/// Paths from the repository's root.
+fn published() -> Result<Vec<String>> {
+    let mut files = vec!["README.md".to_owned()];
+    let mut folders = vec!["docs".to_owned(), SHOWN_FOLDER.to_owned()];
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root().join(&folder))? {
+            let entry = entry?;
+            let path = format!("{folder}/{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                folders.push(path);
+            } else {
+                files.push(path);
+            }
+        }
+    }
+    Ok(files)
 }
 
 /// A link's target as a path from the repository's root.
@@ -49,9 +66,10 @@ fn resolve(page: &str, target: &str) -> String {
     let mut parts: Vec<_> = page.split('/').collect();
     parts.pop();
     for part in target.split('/') {
-        match part {
-            ".." => _ = parts.pop(),
-            _ => parts.push(part),
+        if part == ".." {
+            parts.pop();
+        } else {
+            parts.push(part);
         }
     }
     parts.join("/")
@@ -98,6 +116,28 @@ fn anchor(from_heading: &[Event]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_link_of_the_manual_leads_to_a_file_and_a_heading() {
+        let read = |path: &str| fs::read_to_string(root().join(path)).unwrap();
+        for page in published().unwrap().iter().filter(|path| path.ends_with(".md")) {
+            for event in Parser::new_ext(&read(page), Options::ENABLE_TABLES) {
+                let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+                else {
+                    continue;
+                };
+                let (file, heading) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+                if file.contains(':') {
+                    continue;
+                }
+                let file = if file.is_empty() { page.clone() } else { resolve(page, file) };
+                assert!(root().join(&file).exists(), "{page}: no file for {dest_url}");
+                let has_heading =
+                    || render(&read(&file), |_| true).contains(&format!("id=\"{heading}\""));
+                assert!(heading.is_empty() || has_heading(), "{page}: no heading for {dest_url}");
+            }
+        }
+    }
 
     #[test]
     fn links_lead_only_to_what_is_published() {

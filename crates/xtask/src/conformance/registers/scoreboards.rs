@@ -62,8 +62,10 @@ fn waits_until(
     let is_plain = holder.guard().is_none() && user.guard().is_none();
     let is_queued = user.control()?.write_barrier.is_some()
         || user.memory_access().is_some_and(|access| access.operation == MemoryOperation::Load);
-    (is_plain && !is_queued)
-        .then(|| (row + 1..=first).fold(0, |waits, later| waits | flow.wait_mask(later)))
+    if !is_plain || is_queued {
+        return None;
+    }
+    Some((row + 1..=first).fold(0, |waits, later| waits | flow.wait_mask(later)))
 }
 
 pub fn report(audits: &[(u32, Audit)]) {

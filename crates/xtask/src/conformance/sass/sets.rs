@@ -43,20 +43,9 @@ pub enum Set {
 impl Set {
     pub fn title(self) -> &'static str {
         match self {
-            Self::Whole => "All of torchvision and torchao: 99.5% exact, at most 1 in 10,000 wrong",
-            Self::Sample => {
-                "A sample of the wheels (* assembled from their PTX): 99.99% exact, none wrong"
-            }
-            Self::Rare => "Our own builds of rare instructions: 99.9% exact, none wrong",
-        }
-    }
-
-    /// Takes the shares of exact and of wrong instructions.
-    pub fn is_met(self, exact: f64, wrong: f64) -> bool {
-        match self {
-            Self::Whole => exact >= 0.995 && wrong <= 0.0001,
-            Self::Sample => exact >= 0.9999 && wrong == 0.0,
-            Self::Rare => exact >= 0.999 && wrong == 0.0,
+            Self::Whole => "All of torchvision and torchao",
+            Self::Sample => "A sample of the wheels (* assembled from their PTX)",
+            Self::Rare => "Our own builds of rare instructions",
         }
     }
 
@@ -198,7 +187,10 @@ fn add_some_functions(
             instructions += length;
         }
     }
-    (!chosen.is_empty()).then(|| add(name, &cubin, &chosen)).transpose()
+    if chosen.is_empty() {
+        return Ok(None);
+    }
+    add(name, &cubin, &chosen).map(Some)
 }
 
 /// `None` if ptxas refuses the PTX, as it does where an old instruction was dropped.
