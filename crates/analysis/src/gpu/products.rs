@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::Limits;
+use super::product_name::ProductName;
 
 /// A product, or just a compute capability.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,36 +23,6 @@ pub struct UnknownGpu {
 
 const BY_NUMBER: &str = "A compute capability from 1.0 to 12.1 also works; \
     `nvidia-smi --query-gpu=compute_cap --format=csv` prints yours.";
-/// Prefixes that tell nothing about the capability.
-const BRANDS: [&str; 11] =
-    ["nvidia", "geforce", "tesla", "quadro", "jetson", "tegra", "dgx", "rtx", "gtx", "gts", "agx"];
-/// Words for variants that share their base's capability.
-const VARIANTS: [&str; 24] = [
-    "gpu",
-    "ti",
-    "super",
-    "d",
-    "laptop",
-    "mobile",
-    "with",
-    "max",
-    "q",
-    "maxq",
-    "design",
-    "pcie",
-    "nvl",
-    "sff",
-    "nx",
-    "generation",
-    "edition",
-    "server",
-    "workstation",
-    "blackwell",
-    "ultra",
-    "gt",
-    "tensor",
-    "core",
-];
 
 impl Gpu {
     /// Every product, by rising capability.
@@ -69,6 +40,41 @@ impl Gpu {
         Some(Self { product: None, limits: Limits::of(sm)? })
     }
 
+    /// The product whose model is the longest start of the name, unless a word speaks against it.
+    fn product_named(name: &str) -> Option<Self> {
+        let name = ProductName::new(name);
+        let products: Vec<_> = Self::products()
+            .map(|gpu| (gpu, ProductName::new(gpu.product.unwrap_or_default())))
+            .collect();
+        for (model, rest) in name.readings() {
+            let found = products.iter().find(|(gpu, product)| {
+                product.model() == model && name.agrees_with(product, gpu.limits.generation)
+            });
+            if let Some(&(gpu, _)) = found {
+                // A number below 1000 is as likely a size, as in `GH200 480 GB`.
+                let names_another = products.iter().any(|(other, product)| {
+                    let model = product.model();
+                    other.limits != gpu.limits
+                        && rest.contains(&model)
+                        && !model.parse::<u32>().is_ok_and(|number| number < 1000)
+                });
+                return if names_another { None } else { Some(gpu) };
+            }
+        }
+        None
+    }
+
+    /// The capability of a generation that has only one, leaving Jetson aside.
+    fn generation_named(name: &str) -> Option<Self> {
+        let mut named = (Limits::all().iter()).filter(|limits| {
+            !limits.is_tegra && limits.generation.eq_ignore_ascii_case(name.trim())
+        });
+        match (named.next(), named.next()) {
+            (Some(limits), None) => Some(Self { product: None, limits }),
+            _ => None,
+        }
+    }
+
     fn nearest(name: &str) -> Vec<String> {
         let mut gpus: Vec<_> = match capability_number(name) {
             Some(sm) if sm < 200 || !name.trim().bytes().all(|byte| byte.is_ascii_digit()) => {
@@ -77,12 +83,12 @@ impl Gpu {
                     .collect()
             }
             _ => {
-                let wanted: String = key(name).chars().take(64).collect();
+                let wanted: String = ProductName::new(name).model().chars().take(64).collect();
                 let distance = |gpu: Self| {
                     let in_generation = gpu.limits.generation.eq_ignore_ascii_case(name.trim());
-                    let key = key(gpu.product.unwrap_or_default());
-                    let shared = key.chars().zip(wanted.chars()).take_while(|(a, b)| a == b);
-                    let edits = 64 * strsim::damerau_levenshtein(&wanted, &key);
+                    let model = ProductName::new(gpu.product.unwrap_or_default()).model();
+                    let shared = model.chars().zip(wanted.chars()).take_while(|(a, b)| a == b);
+                    let edits = 64 * strsim::damerau_levenshtein(&wanted, &model);
                     if in_generation { 0 } else { 64 + edits - shared.count() }
                 };
                 Self::products().map(|gpu| (distance(gpu), gpu)).collect()
@@ -100,23 +106,9 @@ impl FromStr for Gpu {
 
     /// Accepts `8.9`, `sm_89`, `rtx 4090`, `Ada`, and names as `nvidia-smi` prints them.
     fn from_str(name: &str) -> Result<Self, UnknownGpu> {
-        let wanted = key(name);
-        let is_rtx = |name: &str| name.to_ascii_lowercase().contains("rtx");
-        let product = || {
-            Self::products().find(|gpu| {
-                let product = gpu.product.unwrap_or_default();
-                key(product) == wanted && (is_rtx(product) || !is_rtx(name))
-            })
-        };
-        let generation = || {
-            let mut all = Limits::all().iter().filter(|limits| !limits.is_tegra);
-            let named = |limits: &&Limits| limits.generation.eq_ignore_ascii_case(name.trim());
-            let limits = all.find(named).filter(|_| all.find(named).is_none())?;
-            Some(Self { product: None, limits })
-        };
         (capability_number(name).and_then(Self::of))
-            .or_else(product)
-            .or_else(generation)
+            .or_else(|| Self::product_named(name))
+            .or_else(|| Self::generation_named(name))
             .ok_or_else(|| UnknownGpu { name: name.to_owned(), nearest: Self::nearest(name) })
     }
 }
@@ -137,21 +129,6 @@ fn capability_number(name: &str) -> Option<u32> {
     let rest = rest.unwrap_or(&lower).trim_start_matches(['_', '-', ' ']);
     let digits = rest.strip_suffix(['a', 'f']).unwrap_or(rest).replacen(['.', ','], "", 1);
     digits.parse().ok()
-}
-
-/// What is left of a name without its brand, variant, spacing and letter case.
-fn key(name: &str) -> String {
-    let lower = name.to_lowercase();
-    let is_variant = |word: &str| {
-        let is_size = word.strip_suffix("gb").is_some_and(|size| size.parse::<u32>().is_ok());
-        VARIANTS.contains(&word) || is_size || word.starts_with("sxm") || word.starts_with("hbm")
-    };
-    let words = lower.split(|letter: char| !letter.is_alphanumeric());
-    let joined: String = words.filter(|word| !is_variant(word)).collect();
-    let key = BRANDS.iter().fold(&*joined, |rest, brand| rest.trim_start_matches(brand));
-    let key = key.trim_end_matches("super").trim_end_matches("ti");
-    // The K20 and K40 came as K20c, K20m, K20X and K40m.
-    if key.starts_with('k') { key.trim_end_matches(['c', 'm', 'x']) } else { key }.to_owned()
 }
 
 #[cfg(test)]
@@ -185,6 +162,65 @@ mod tests {
         ];
         for (name, expected) in as_drivers_print {
             assert_eq!(sm(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_name_is_the_product_that_it_starts_with() {
+        for (name, expected) in [
+            ("Orin (nvgpu)", 87),
+            ("NVIDIA Thor", 110),
+            ("NVIDIA Tegra X1", 53),
+            ("NVIDIA Jetson Orin Nano Engineering Reference Developer Kit Super", 87),
+            ("NVIDIA B300 SXM6 AC", 103),
+            ("NVIDIA H20-3e", 90),
+            ("NVIDIA GH200 144G HBM3e", 90),
+            ("A10-24Q", 86),
+            ("GRID T4-16Q", 75),
+            ("GRID A100D-40C", 80),
+            ("GRID V100DX-32Q", 70),
+            ("NVIDIA H100XM-80C", 90),
+            ("NVIDIA L40S-48Q", 89),
+            ("NVIDIA RTX6000-Ada-24Q", 89),
+            ("NVIDIA RTXA6000-12Q", 86),
+            ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80),
+            ("NVIDIA H100 80GB HBM3 MIG 3g.40gb", 90),
+            ("NVIDIA RTX PRO 6000 Blackwell Server Edition MIG 1g.24gb", 120),
+            ("NVIDIA GeForce RTX 5090 D v2", 120),
+            ("RTX 4090D", 89),
+            ("GH200 480 GB", 90),
+            ("Blackwell B200", 100),
+            ("80GB A100", 80),
+            ("NVIDIA RTX 6000D", 120),
+            ("NVIDIA RTX 4000 SFF Ada Generation", 89),
+        ] {
+            assert_eq!(sm(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_word_that_contradicts_a_product_rules_it_out() {
+        let with_generation = ["RTX 6000 Blackwell", "RTX 6000 Lovelace", "RTX 6000 Turing"];
+        assert_eq!(with_generation.map(sm), [120, 89, 75]);
+        assert_eq!(
+            ["RTX 4000 Blackwell", "RTX 5000 PRO", "Titan X Maxwell"].map(sm),
+            [120, 120, 52]
+        );
+        for name in [
+            "H100 Blackwell",
+            "RTX 4090 Ampere",
+            "RTX A6000 Ada",
+            "RTX 8000 Blackwell",
+            "RTX PRO 6000 Ada",
+            "RTX PRO 8000",
+            "GeForce RTX 6000",
+            "Quadro 6000",
+            "GTX 4090",
+            "Titan B",
+            "A100 or H100",
+            "A1000000",
+        ] {
+            assert!(name.parse::<Gpu>().is_err(), "{name}");
         }
     }
 

@@ -1,18 +1,10 @@
-//! Versions of CUDA, of PTX and of drivers, and how they relate.
+//! Versions of CUDA and of PTX, and how they relate.
 
 use std::fmt;
 
 /// A major and a minor number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub u32, pub u32);
-
-/// A driver version that could not be read.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "`{0}` is not a driver version. Give the CUDA version that nvidia-smi shows, such as 12.4, \
-     or a driver from 450 to 590, such as 550.54."
-)]
-pub struct BadDriver(String);
 
 /// PTX versions whose CUDA release is not simply four majors on. From the PTX manual's release history.
 const IRREGULAR_PTX: [(Version, Version); 18] = [
@@ -36,53 +28,17 @@ const IRREGULAR_PTX: [(Version, Version); 18] = [
     (Version(6, 1), Version(9, 1)),
 ];
 
-/// The first driver branch of each CUDA release. From the CUDA Toolkit's release notes.
-const BRANCHES: [(u32, Version); 20] = [
-    (450, Version(11, 0)),
-    (455, Version(11, 1)),
-    (460, Version(11, 2)),
-    (465, Version(11, 3)),
-    (470, Version(11, 4)),
-    (495, Version(11, 5)),
-    (510, Version(11, 6)),
-    (515, Version(11, 7)),
-    (520, Version(11, 8)),
-    (525, Version(12, 0)),
-    (530, Version(12, 1)),
-    (535, Version(12, 2)),
-    (545, Version(12, 3)),
-    (550, Version(12, 4)),
-    (555, Version(12, 5)),
-    (560, Version(12, 6)),
-    (570, Version(12, 8)),
-    (575, Version(12, 9)),
-    (580, Version(13, 0)),
-    (590, Version(13, 1)),
-];
-
 impl Version {
     /// Reads `12`, `12.4` or `12.4.1`.
     pub fn parse(text: &str) -> Option<Self> {
         let mut numbers = text.split('.').map(str::parse);
         let version = Self(numbers.next()?.ok()?, numbers.next().unwrap_or(Ok(0)).ok()?);
-        numbers.all(|number| number.is_ok()).then_some(version)
+        if numbers.all(|number| number.is_ok()) { Some(version) } else { None }
     }
 
-    /// The CUDA version of a driver, from `12.4`, `CUDA 12.4`, `12040`, `550.54` or `R550`.
-    pub fn of_driver(text: &str) -> Result<Self, BadDriver> {
-        let lower = text.trim().to_ascii_lowercase().replace(',', ".");
-        let number = lower.trim_start_matches("cuda").trim_start_matches([' ', '-', 'r', 'v']);
-        let cuda = Self::parse(number).and_then(|version| match version {
-            Self(1..100, _) => Some(version),
-            Self(565..570, _) => Some(Self(12, 7)),
-            Self(branch @ 450..595, _) => {
-                BRANCHES.iter().rfind(|(first, _)| *first <= branch).map(|(_, cuda)| *cuda)
-            }
-            // As `cudaDriverGetVersion` reports it.
-            Self(number @ 1000..100_000, 0) => Some(Self(number / 1000, number % 1000 / 10)),
-            _ => None,
-        });
-        cuda.ok_or_else(|| BadDriver(text.to_owned()))
+    /// The CUDA version of a driver.
+    pub fn of_driver(text: &str) -> Result<Self, super::BadDriver> {
+        Ok(text.parse::<super::Driver>()?.cuda)
     }
 
     /// The first CUDA release whose driver compiles this version of PTX.
@@ -97,11 +53,6 @@ impl Version {
             _ => IRREGULAR_PTX.iter().find(|(ptx, _)| *ptx >= self).map_or(self, |(_, cuda)| *cuda),
         }
     }
-
-    /// The first driver branch that offers this CUDA version, where it is known.
-    pub fn driver_branch(self) -> Option<u32> {
-        BRANCHES.iter().find(|(_, cuda)| *cuda == self).map(|(branch, _)| *branch)
-    }
 }
 
 impl fmt::Display for Version {
@@ -113,17 +64,6 @@ impl fmt::Display for Version {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn drivers_are_read_as_people_quote_them() {
-        for text in ["12.4", "12,4", "CUDA 12.4", "12.4.1", "12040", "550.54.14", "R550", "551.78"]
-        {
-            assert_eq!(Version::of_driver(text).unwrap(), Version(12, 4), "{text}");
-        }
-        for text in ["", "0", "new", "12.x", "300", "999.1"] {
-            assert!(Version::of_driver(text).is_err(), "{text}");
-        }
-    }
 
     #[test]
     fn ptx_versions_follow_the_release_history() {
