@@ -7,6 +7,8 @@ pub enum Error {
     Read(#[from] cubinscope_container::Error),
     #[error("it is truncated at byte {0}. Copy or record it again")]
     Truncated(u64),
+    #[error("it is cut short, in the instructions of `{0}`. Copy or export it again")]
+    CutShort(String),
     #[error("it is damaged at byte {offset}: {reason}")]
     Damaged { offset: u64, reason: String },
     #[error(
@@ -26,6 +28,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the file merely ends too soon, so that all before its end is sound.
+    pub(crate) fn is_early_end(&self) -> bool {
+        matches!(self, Self::Truncated(_) | Self::CutShort(_))
+    }
+
     pub(crate) fn damaged(offset: u64, reason: impl ToString) -> Self {
         Self::Damaged { offset, reason: reason.to_string() }
     }

@@ -34,7 +34,7 @@ pub struct Launch {
     pub grid: Option<[u64; 3]>,
     pub block: Option<[u64; 3]>,
     pub duration_ns: Option<f64>,
-    /// The launches that nvprof averaged.
+    /// The launches that nvprof or a summary averaged. The duration is then their mean.
     pub invocations: Option<u64>,
 }
 

@@ -40,7 +40,7 @@ pub struct Metric {
     pub value: Value,
     /// As the file gives it, without its prefix. See [`unit`](Self::unit).
     pub printed_unit: Option<String>,
-    /// nvprof's description. See [`label`](Self::label).
+    /// The label of the details page, or nvprof's description. See [`label`](Self::label).
     pub printed_label: Option<String>,
 }
 
@@ -83,8 +83,21 @@ impl Metric {
     }
 }
 
-pub(crate) fn name_of_label(label: &str, unit: &str) -> Option<&'static str> {
-    LABELS.iter().find(|row| row.1.eq_ignore_ascii_case(label) && row.2 == unit).map(|row| row.0)
+/// The name and the label in what the details page prints: a name, a label, or `label (name)`.
+pub(crate) fn name_and_label<'a>(printed: &'a str, unit: &str) -> (&'a str, Option<&'a str>) {
+    if let Some((label, name)) = printed.strip_suffix(')').and_then(|text| text.rsplit_once(" ("))
+        && name.contains('_')
+        && !name.contains(' ')
+    {
+        return (name, Some(label));
+    }
+    let known = LABELS.iter().find(|row| row.1.eq_ignore_ascii_case(printed) && row.2 == unit);
+    (known.map_or(printed, |row| row.0), None)
+}
+
+/// Two kinds of metric only name other metrics.
+pub(crate) fn is_measurement(name: &str) -> bool {
+    !name.starts_with("breakdown:") && !name.starts_with("group:")
 }
 
 /// What a counter counts, by a part of its name. The first match wins.

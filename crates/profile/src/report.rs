@@ -10,7 +10,7 @@ mod wire;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cubinscope_container::{Span, limits};
 
@@ -31,6 +31,7 @@ pub struct Report {
     by_reference: HashMap<(usize, u64), Vec<usize>>,
     processes: HashMap<wire::Process, usize>,
     results: Vec<Entry>,
+    may_repeat_duration: OnceLock<bool>,
     fault: Option<Error>,
 }
 
@@ -78,14 +79,14 @@ impl Report {
         if version != VERSION {
             return Err(Error::Version(version));
         }
-        let (names, modules, by_reference, processes, results) = Default::default();
         let mut report = Self {
             file: file.clone(),
-            names,
-            modules,
-            by_reference,
-            processes,
-            results,
+            names: Vec::new(),
+            modules: Vec::new(),
+            by_reference: HashMap::new(),
+            processes: HashMap::new(),
+            results: Vec::new(),
+            may_repeat_duration: OnceLock::new(),
             fault: None,
         };
         while position < file.size() && report.fault.is_none() {

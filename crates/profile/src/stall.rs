@@ -41,6 +41,10 @@ const fn reason(
     Reason { name, short, group, advice }
 }
 
+const WARPGROUP_ADVICE: &str = "The warp waits for its warpgroup's matrix product (wgmma) to start \
+    or to finish, which is expected while the tensor cores are busy: if they are not, issue the \
+    next product or load before waiting for this one.";
+
 #[rustfmt::skip]
 const REASONS: [Reason; 21] = {
     use StallGroup::*;
@@ -52,7 +56,7 @@ const REASONS: [Reason; 21] = {
         reason("lg_throttle", "lg", Memory,
             "The queue of global and local accesses is full: make fewer and wider accesses, and remove spills and local arrays."),
         reason("tex_throttle", "tex", Memory,
-            "The queue that texture and surface accesses go through is full: make fewer and wider fetches, or use plain loads."),
+            "The queue of the texture unit is full. It takes texture and surface accesses, and on GeForce and workstation cards FP64 arithmetic too: use fewer of whichever waits here."),
         reason("drain", "drain", Memory,
             "The warp has finished and waits for its stores to leave: coalesce them, or give each thread more work so that they overlap with it."),
         reason("mio_throttle", "mio", Shared,
@@ -63,10 +67,9 @@ const REASONS: [Reason; 21] = {
             "The warp sits out the fixed delay of the instruction before: give each thread independent work, by unrolling for one, or run more warps."),
         reason("dispatch_stall", "dispatch", Compute,
             "The instruction was ready, but held back by a clash with others inside the scheduler: there is little to do unless this dominates."),
-        reason("gmma", "gmma", Compute,
-            "The warp waits for a warpgroup's matrix product: start the next product or load before waiting for this one."),
-        reason("warpgroup_arrive", "warpgroup_arrive", Sync,
-            "The warp waits for the rest of its warpgroup: give the four warps equal work before the matrix product."),
+        // One reason: a report names it `warpgroup_arrive`, and the source page `gmma`.
+        reason("gmma", "gmma", Compute, WARPGROUP_ADVICE),
+        reason("warpgroup_arrive", "warpgroup_arrive", Compute, WARPGROUP_ADVICE),
         reason("barrier", "barrier", Sync,
             "The warp waits at a barrier for the rest of its block: even out the work before it, or use smaller blocks so that another can run meanwhile."),
         reason("membar", "membar", Sync,
@@ -94,6 +97,10 @@ impl Stall {
     pub(crate) const COUNT: usize = REASONS.len();
     pub const LONG_SCOREBOARD: Self = Self(0);
     pub const SHORT_SCOREBOARD: Self = Self(1);
+    pub const LG_THROTTLE: Self = Self(2);
+    pub const TEX_THROTTLE: Self = Self(3);
+    pub const MIO_THROTTLE: Self = Self(5);
+    pub const MATH_PIPE_THROTTLE: Self = Self(6);
     const OTHER: Self = Self(Self::COUNT as u8 - 1);
 
     pub fn all() -> impl Iterator<Item = Self> {
@@ -123,7 +130,7 @@ impl Stall {
         self.reason().group
     }
 
-    /// One sentence: what it means, and what to try.
+    /// What it means and what to try, whichever instruction it is that waits.
     pub fn advice(self) -> &'static str {
         self.reason().advice
     }
@@ -146,6 +153,11 @@ mod tests {
         let name = |name| Stall::named(name).map(Stall::name);
         assert_eq!(Stall::named("stall_long_sb"), Some(Stall::LONG_SCOREBOARD));
         assert_eq!(Stall::named("STALL_SHORT_SB"), Some(Stall::SHORT_SCOREBOARD));
+        assert_eq!(
+            [Stall::LG_THROTTLE, Stall::TEX_THROTTLE, Stall::MIO_THROTTLE].map(Stall::name),
+            ["lg_throttle", "tex_throttle", "mio_throttle"]
+        );
+        assert_eq!(Stall::named("stall_math"), Some(Stall::MATH_PIPE_THROTTLE));
         assert_eq!(name("smsp__pcsamp_warps_issue_stalled_not_selected"), Some("not_selected"));
         assert_eq!(name("smsp__pcsamp_warps_issue_stalled_not_invented_yet"), Some("other"));
         assert_eq!(name("smsp__pcsamp_warps_issue_stalled_wait_not_issued"), None);

@@ -1,16 +1,18 @@
-//! What a profiler printed: the CSV pages of Nsight Compute, and nvprof's metrics.
+//! What a profiler printed: the pages of Nsight Compute, as CSV or as text, and nvprof's metrics.
 //!
 //! Such a file is often redirected output with the program's own lines in it, or has been through a
 //! spreadsheet. Lines that are no part of a table are skipped. A row that is part of one is either
 //! read exactly or refused.
 
+mod aligned;
 mod metrics;
 mod number;
 mod nvprof;
+mod printed;
 mod rows;
 mod source;
 
-use self::rows::Rows;
+use self::rows::{Row, Rows};
 use crate::{Error, Launch, Measurements};
 
 /// Which kind of table a file holds.
@@ -21,6 +23,7 @@ pub enum Page {
     /// `--page source --print-source cuda,sass`: the instructions that have a line.
     SassByLine,
     Raw,
+    /// `--page details`, and either page of totals as text or as a summary.
     Details,
     Nvprof,
 }
@@ -35,7 +38,12 @@ pub struct Table {
 }
 
 /// Text that is a profiler's but holds no table to read, by a mark that only it has.
-const UNSUPPORTED: [(&str, &str); 5] = [
+const UNSUPPORTED: [(&str, &str); 6] = [
+    (
+        "\"Session Attribute\",\"Value\"",
+        "it is the session page, which holds no measurements. Export another with `--page details`, \
+         `raw` or `source`",
+    ),
     (
         "\"Line No\",\"Source\"",
         "it is a source page without instructions, so it holds no counts. Export it with \
@@ -53,8 +61,8 @@ const UNSUPPORTED: [(&str, &str); 5] = [
     ),
     (
         "==PROF== ",
-        "it is output of Nsight Compute with no CSV table in it. Record a report with \
-         `ncu -o REPORT`, or add `--csv`",
+        "it is output of Nsight Compute with no table of metrics in it. If `ncu -o` wrote a report, \
+         open that",
     ),
     (
         "== Profiling result:",
@@ -67,16 +75,24 @@ impl Table {
     /// Whether a file that starts so may be a profiler's output.
     pub fn is_announced(start: &str) -> bool {
         rows::separator(start).is_some()
+            || aligned::is_announced(start)
             || nvprof::is_indented_table(start)
-            || start.lines().any(|line| line.starts_with("==") && line.contains("PROF"))
+            || rows::lines(start).any(|line| {
+                line.starts_with("==") && (line.contains("PROF") || line.contains("ERR_NVGPU"))
+            })
     }
 
     /// `None` if the text is not a profiler's.
     pub fn parse(text: &str) -> Result<Option<Self>, Error> {
-        let table = match rows::separator(text) {
+        let mut table = match rows::separator(text) {
             Some(separator) => Self::parse_rows(Rows::new(text, separator))?,
             None => None,
         };
+        if table.is_none() && aligned::is_announced(text) {
+            let mut launches = Vec::new();
+            let outcome = aligned::parse(text, &mut launches);
+            table = Some(Self::new(Page::Details, launches, outcome)?);
+        }
         let table = table.or_else(|| nvprof::parse_indented(text));
         if let Some(table) = table {
             return match table {
@@ -94,28 +110,37 @@ impl Table {
     }
 
     fn parse_rows(rows: Rows) -> Result<Option<Self>, Error> {
-        let page = rows.iter().find_map(|row| {
-            let has = |name| row.column(name).is_some();
-            match () {
-                _ if source::is_heading(&row) && has("Line No") => Some(Page::SassByLine),
-                _ if source::is_heading(&row) => Some(Page::Sass),
-                _ if has("ID") && has("Kernel Name") && has("Metric Value") => Some(Page::Details),
-                _ if has("ID") && has("Kernel Name") => Some(Page::Raw),
-                _ if has("Kernel") && has("Invocations") && has("Avg") => Some(Page::Nvprof),
-                _ => None,
-            }
-        });
-        let Some(page) = page else { return Ok(None) };
+        let Some(page) = rows.iter().find_map(|row| page_of(&row)) else { return Ok(None) };
         let mut launches = Vec::new();
         let outcome = match page {
             Page::Sass | Page::SassByLine => source::parse(&rows, &mut launches),
             Page::Raw | Page::Details => metrics::parse(&rows, page, &mut launches),
             Page::Nvprof => nvprof::parse_rows(&rows, &mut launches),
         };
-        let fault = match outcome {
-            Err(error @ Error::Truncated(_)) => Some(error),
-            outcome => outcome.map(|()| None)?,
-        };
-        Ok(Some(Self { page, launches, fault }))
+        Self::new(page, launches, outcome).map(Some)
+    }
+
+    /// A file that ends too soon keeps its launches. Any other fault refuses it.
+    fn new(
+        page: Page,
+        launches: Vec<(Launch, Measurements)>,
+        outcome: Result<(), Error>,
+    ) -> Result<Self, Error> {
+        match outcome {
+            Err(error) if !error.is_early_end() => Err(error),
+            outcome => Ok(Self { page, launches, fault: outcome.err() }),
+        }
+    }
+}
+
+/// The page that a row is the heading of.
+fn page_of(row: &Row) -> Option<Page> {
+    let has = |name| row.column(name).is_some();
+    if source::is_heading(row) {
+        Some(if has("Line No") { Page::SassByLine } else { Page::Sass })
+    } else if has("Kernel") && has("Invocations") && has("Avg") {
+        Some(Page::Nvprof)
+    } else {
+        metrics::page_of(row)
     }
 }

@@ -1,6 +1,7 @@
 //! One launch of a report.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::reader::{Field, Reader};
 use super::{Entry, Report, wire};
@@ -10,6 +11,14 @@ use crate::{
 
 /// The start of the kernel, then those of the functions that it calls.
 const FUNCTION_STARTS: &str = "launch__function_pcs";
+
+const LARGE_REPORT: u64 = 64 << 20;
+
+// Fields of a kernel's result, then of a metric.
+const NAME_FIELD: u32 = 5;
+const GRID_FIELD: u32 = 10;
+const BLOCK_FIELD: u32 = 11;
+const METRIC_NAME_FIELD: u32 = 1;
 
 /// The numbers of the fields that hold a result's metrics and its modules.
 fn field_numbers(kind: Kind) -> (u32, u32) {
@@ -30,35 +39,64 @@ struct Stored {
 }
 
 impl Report {
-    /// Reads no further into the launch than its duration. `index` is below [`launch_count`](Self::launch_count).
+    /// What a list shows of a launch. `index` is below [`launch_count`](Self::launch_count).
     pub fn launch(&self, index: usize) -> Result<Launch, Error> {
-        let entry = &self.results[index];
+        let most_durations = if self.may_repeat_duration() { usize::MAX } else { 1 };
+        Ok(self.read_launch(&self.results[index], most_durations)?.0)
+    }
+
+    /// Finding the last duration means reading all of a launch. In a large report that is worth it
+    /// only if the release that wrote it repeats the duration, which its first launch shows.
+    fn may_repeat_duration(&self) -> bool {
+        *self.may_repeat_duration.get_or_init(|| {
+            self.file.size() < LARGE_REPORT
+                || !matches!(self.read_launch(&self.results[0], 2), Ok((_, 0 | 1)))
+        })
+    }
+
+    /// Reads no further than to this many durations, and returns how many it met.
+    fn read_launch(&self, entry: &Entry, most_durations: usize) -> Result<(Launch, usize), Error> {
         let mut launch =
             Launch { kind: entry.kind, name: entry.kind.name().into(), ..Launch::default() };
         let (mut reader, mut rest) = (Reader::new(&self.file), entry.message.clone());
         let is_kernel = entry.kind == Kind::Kernel;
-        while let Some((number, field)) = reader.field(&mut rest)? {
+        let mut durations = 0;
+        while durations < most_durations
+            && let Some((number, field)) = reader.field(&mut rest)?
+        {
             let Field::Part(part) = field else { continue };
             match number {
-                5 if is_kernel => launch.name = reader.text(part)?,
-                10 | 11 if is_kernel => {
-                    let wire::Dimensions { x, y, z } = reader.decode(part)?;
-                    *(if number == 10 { &mut launch.grid } else { &mut launch.block }) =
-                        Some([x, y, z]);
-                }
+                NAME_FIELD if is_kernel => launch.name = reader.text(part)?,
+                GRID_FIELD if is_kernel => launch.grid = Some(dimensions(&mut reader, part)?),
+                BLOCK_FIELD if is_kernel => launch.block = Some(dimensions(&mut reader, part)?),
                 _ if number == field_numbers(entry.kind).0 => {
-                    let wire::MetricName { name } = reader.decode(part.clone())?;
-                    if self.names.get(name as usize).is_some_and(|name| name.0 == metric::DURATION)
-                    {
+                    if self.name_of(&mut reader, part.clone())?.0 == metric::DURATION {
                         let value = reader.decode::<wire::MetricTotal>(part)?.value;
                         launch.duration_ns = value.and_then(|value| value.read()?.number());
-                        break;
+                        durations += 1;
                     }
                 }
                 _ => {}
             }
         }
-        Ok(launch)
+        Ok((launch, durations))
+    }
+
+    /// The name of the metric whose message this is, and what it counts. Its values are not read.
+    fn name_of(
+        &self,
+        reader: &mut Reader,
+        mut message: Range<u64>,
+    ) -> Result<&(String, Option<Counter>), Error> {
+        let (start, mut index) = (message.start, 0);
+        while let Some(field) = reader.field(&mut message)? {
+            if let (METRIC_NAME_FIELD, Field::Number(number)) = field {
+                index = number;
+                break;
+            }
+        }
+        let name = usize::try_from(index).ok().and_then(|index| self.names.get(index));
+        name.ok_or_else(|| Error::damaged(start, "a metric has no name"))
     }
 
     /// Reads all of a launch.
@@ -67,9 +105,11 @@ impl Report {
         let (metrics, modules) = field_numbers(entry.kind);
         let (mut reader, mut rest) = (Reader::new(&self.file), entry.message.clone());
         let (mut measurements, mut stored) = (Measurements::default(), Stored::default());
+        // A metric can be in a launch twice. Nsight Compute takes the last.
+        let mut last_of_name = BTreeMap::new();
         while let Some(field) = reader.field(&mut rest)? {
             match field {
-                (5, Field::Part(name)) if entry.kind == Kind::Kernel => {
+                (NAME_FIELD, Field::Part(name)) if entry.kind == Kind::Kernel => {
                     stored.kernel = Some(reader.text(name)?);
                 }
                 (number, Field::Number(reference)) if number == modules => {
@@ -79,23 +119,24 @@ impl Report {
                     stored.references.push(reader.decode::<wire::Reference>(part)?.reference);
                 }
                 (number, Field::Part(part)) if number == metrics => {
-                    let total: wire::MetricTotal = reader.decode(part.clone())?;
-                    let (name, counter) = self
-                        .names
-                        .get(total.name as usize)
-                        .ok_or_else(|| Error::damaged(part.start, "a metric has no name"))?;
-                    if counter.is_some() || name == FUNCTION_STARTS {
-                        let instances = reader.decode::<wire::Metric>(part)?.instances;
-                        stored.add(*counter, instances);
-                        counter.inspect(|&counter| measurements.measured.insert(counter));
-                    }
-                    // These two kinds name other metrics, and measure nothing.
-                    if !name.starts_with("breakdown:") && !name.starts_with("group:") {
-                        let value = total.value.and_then(wire::Value::read);
-                        measurements.metrics.extend(value.map(|value| Metric::new(name, value)));
+                    let (name, counter) = self.name_of(&mut reader, part.clone())?;
+                    if metric::is_measurement(name) {
+                        let value = reader.decode::<wire::MetricTotal>(part.clone())?.value;
+                        last_of_name.insert(name.as_str(), (value, *counter, part));
                     }
                 }
                 _ => {}
+            }
+        }
+        for (name, (value, counter, part)) in last_of_name {
+            if counter.is_some() || name == FUNCTION_STARTS {
+                stored.add(counter, reader.decode::<wire::Metric>(part)?.instances);
+            }
+            if let Some(counter) = counter {
+                measurements.measured.insert(counter);
+            }
+            if let Some(value) = value.and_then(wire::Value::read) {
+                measurements.metrics.push(Metric::new(name, value));
             }
         }
         let modules = self.modules_of(entry, &stored.references);
@@ -195,6 +236,11 @@ impl Stored {
             }
         }
     }
+}
+
+fn dimensions(reader: &mut Reader, message: Range<u64>) -> Result<[u64; 3], Error> {
+    let wire::Dimensions { x, y, z } = reader.decode(message)?;
+    Ok([x, y, z])
 }
 
 fn capability(measurements: &Measurements) -> Option<u32> {

@@ -77,19 +77,9 @@ pub struct Dimensions {
     pub z: u64,
 }
 
-/// A [`Metric`] without the cost of its values.
-#[derive(Message)]
-pub struct MetricName {
-    /// An index into the strings of all blocks.
-    #[prost(uint32, tag = "1")]
-    pub name: u32,
-}
-
 /// A [`Metric`] without the cost of its instances.
 #[derive(Message)]
 pub struct MetricTotal {
-    #[prost(uint32, tag = "1")]
-    pub name: u32,
     #[prost(message, optional, tag = "2")]
     pub value: Option<Value>,
 }

@@ -1,11 +1,13 @@
-//! `ncu --csv --page raw`, with a row for each launch, and `--page details`, with one for each metric.
+//! `ncu --csv --page raw`, with a row for each launch; `--page details`, with one for each metric;
+//! and `--print-summary`, with one for each metric of each kernel.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::Page;
 use super::number::{self, Notation};
+use super::printed::{self, Printed};
 use super::rows::{Row, Rows};
-use crate::{Error, Launch, Measurements, Metric, metric};
+use crate::{Error, Launch, Measurements};
 
 /// The columns that describe the launch. Some of them name the host, and none is a metric.
 const DESCRIPTIVE: [&str; 13] = [
@@ -24,20 +26,13 @@ const DESCRIPTIVE: [&str; 13] = [
     "CC",
 ];
 
-/// A value as it was printed. What it means is known once all of them have been seen.
-struct Printed {
-    launch: usize,
-    line: usize,
-    name: String,
-    unit: String,
-    value: String,
-}
-
 struct Heading {
     row: Row,
-    id: usize,
+    /// The column that numbers the launches, or in a summary counts them.
+    number: usize,
+    is_summary: bool,
     kernel: usize,
-    /// On the details page, the columns of the name, the unit and the value.
+    /// Where each metric has a row, the columns of the name, the unit and the value.
     details: Option<[usize; 3]>,
     /// On the raw page, the row under the heading.
     units: Option<Row>,
@@ -46,9 +41,24 @@ struct Heading {
 struct Reader<'a> {
     page: Page,
     heading: Option<Heading>,
-    launch_of_id: HashMap<u64, usize>,
+    /// By a launch's number, or in a summary by all the cells that describe it.
+    launch_of_key: HashMap<String, usize>,
     launches: &'a mut Vec<(Launch, Measurements)>,
     printed: Vec<Printed>,
+}
+
+/// The page that a row is the heading of, if it is one of these.
+pub fn page_of(row: &Row) -> Option<Page> {
+    let has = |name| row.column(name).is_some();
+    if !has("Kernel Name") {
+        None
+    } else if has("Invocations") && has("Average") {
+        Some(Page::Details)
+    } else if has("ID") {
+        Some(if has("Metric Value") { Page::Details } else { Page::Raw })
+    } else {
+        None
+    }
 }
 
 pub fn parse(
@@ -56,80 +66,89 @@ pub fn parse(
     page: Page,
     launches: &mut Vec<(Launch, Measurements)>,
 ) -> Result<(), Error> {
-    let (heading, launch_of_id, printed) = Default::default();
-    let mut reader = Reader { page, heading, launch_of_id, launches, printed };
+    let mut reader = Reader {
+        page,
+        heading: None,
+        launch_of_key: HashMap::new(),
+        launches,
+        printed: Vec::new(),
+    };
     let outcome = rows.iter().try_for_each(|row| reader.add_row(row));
-    let printed = reader.printed;
-
-    let mut notation = Notation::new(rows.is_separated_by_commas());
-    printed.iter().for_each(|printed| notation.observe(printed.line, &printed.value));
-    let mut seen = HashSet::new();
-    for Printed { launch, line, name, unit, value } in &printed {
-        let (unit, power) = number::base_unit(unit);
-        let name = metric::name_of_label(name, &unit).unwrap_or(name);
-        if matches!(value.as_str(), "" | "no data" | "n/a") || !seen.insert((launch, name)) {
-            continue;
-        }
-        let value = notation.value(*line, value, power)?;
-        let (launch, measurements) = &mut launches[*launch];
-        if name == metric::DURATION && unit == "ns" {
-            launch.duration_ns = value.number();
-        }
-        measurements.metrics.push(Metric { printed_unit: Some(unit), ..Metric::new(name, value) });
-    }
+    let values = reader.printed;
+    printed::read_all(&values, Notation::new(rows.is_separated_by_commas()), launches)?;
     outcome
+}
+
+impl Heading {
+    fn read(row: Row, page: Page) -> Result<Self, Error> {
+        let is_summary = row.column("ID").is_none();
+        let (number, value) =
+            if is_summary { ("Invocations", "Average") } else { ("ID", "Metric Value") };
+        let column =
+            |name| row.column(name).ok_or_else(|| row.error(format!("the heading lacks `{name}`")));
+        let mut details = None;
+        if page == Page::Details || row.column(value).is_some() {
+            details = Some([column("Metric Name")?, column("Metric Unit")?, column(value)?]);
+        }
+        let (number, kernel) = (column(number)?, column("Kernel Name")?);
+        Ok(Self { row, number, is_summary, kernel, details, units: None })
+    }
+
+    /// What the rows of one launch share, and those of no other.
+    fn key(&self, row: &Row, number: u64) -> String {
+        if !self.is_summary {
+            return number.to_string();
+        }
+        let described = self.row.cells().zip(row.cells()).filter(|(name, _)| {
+            is_descriptive(name) || name.starts_with("Range") || name.starts_with("Domain")
+        });
+        described.map(|(_, cell)| cell).collect::<Vec<_>>().join("\n")
+    }
 }
 
 impl Reader<'_> {
     fn add_row(&mut self, row: Row) -> Result<(), Error> {
-        if let (Some(id), Some(kernel)) = (row.column("ID"), row.column("Kernel Name")) {
-            let details =
-                match ["Metric Name", "Metric Unit", "Metric Value"].map(|name| row.column(name)) {
-                    [Some(name), Some(unit), Some(value)] => Some([name, unit, value]),
-                    _ if self.page == Page::Raw => None,
-                    _ => {
-                        return Err(
-                            row.error("the heading lacks `Metric Name` or `Metric Unit`".into())
-                        );
-                    }
-                };
+        if page_of(&row).is_some() {
             // The output of another run may follow, with its own numbering.
-            if self.heading.is_some() {
-                self.launch_of_id.clear();
-            }
-            self.heading = Some(Heading { row, id, kernel, details, units: None });
+            self.launch_of_key.clear();
+            self.heading = Some(Heading::read(row, self.page)?);
             return Ok(());
         }
         let Some(heading) = &mut self.heading else { return Ok(()) };
         let width = heading.details.map_or(heading.row.width(), |[.., value]| value + 1);
         let is_wide = row.cells().count() >= width;
-        let id = match (row.cell(heading.id), number::count(&row, heading.id)) {
+        let number = match (row.cell(heading.number), number::count(&row, heading.number)) {
             ("", _) => {
+                if heading.is_summary && row.is_cut() && row.width() > 1 {
+                    row.check_whole(width)?;
+                }
                 if is_wide && row.width() > 0 && heading.units.is_none() {
                     heading.units = Some(row);
                 }
                 return Ok(());
             }
             // A program may well print numbers, but not as many cells as it takes to name a kernel.
-            (_, Ok(id)) if is_wide || row.cell(heading.kernel).contains(char::is_alphabetic) => id,
+            (_, Ok(number))
+                if is_wide || row.cell(heading.kernel).contains(char::is_alphabetic) =>
+            {
+                number
+            }
             (cell, _) if is_wide && !row.cell(heading.kernel).is_empty() => {
                 return Err(row.intruded(cell));
             }
             _ => return Ok(()),
         };
         row.check_whole(width)?;
-        let launch = *self.launch_of_id.entry(id).or_insert_with(|| {
-            self.launches.push(describe(heading, &row));
+        let launch = *self.launch_of_key.entry(heading.key(&row, number)).or_insert_with(|| {
+            let (mut launch, measurements) = describe(heading, &row);
+            if heading.is_summary {
+                launch.invocations = Some(number);
+            }
+            self.launches.push((launch, measurements));
             self.launches.len() - 1
         });
-        let mut push = |name: &str, unit: &str, value: &str| {
-            let [name, unit, value] = [name, unit, value].map(str::to_owned);
-            self.printed.push(Printed { launch, line: row.line, name, unit, value });
-        };
-        if let Some([name, unit, value]) = heading.details {
-            if !row.cell(name).is_empty() {
-                push(row.cell(name), row.cell(unit), row.cell(value));
-            }
+        if let Some(columns) = heading.details {
+            self.printed.push(Printed::new(launch, row.line, columns.map(|at| row.cell(at))));
             return Ok(());
         }
         let units = heading.units.as_ref().ok_or_else(|| {
@@ -138,34 +157,26 @@ impl Reader<'_> {
             )
         })?;
         for (column, name) in heading.row.cells().enumerate() {
-            if !DESCRIPTIVE.iter().any(|other| other.eq_ignore_ascii_case(name))
-                && !name.starts_with("breakdown:")
-                && !name.starts_with("group:")
-            {
-                push(name, units.cell(column), row.cell(column));
+            if !is_descriptive(name) {
+                let cells = [name, units.cell(column), row.cell(column)];
+                self.printed.push(Printed::new(launch, row.line, cells));
             }
         }
         Ok(())
     }
 }
 
+fn is_descriptive(column: &str) -> bool {
+    DESCRIPTIVE.iter().any(|name| name.eq_ignore_ascii_case(column))
+}
+
 fn describe(heading: &Heading, row: &Row) -> (Launch, Measurements) {
     let cell = |name| heading.row.column(name).map(|column| row.cell(column));
-    let dimensions = |name| {
-        let sizes = cell(name)?.trim_matches(['(', ')']).split(',');
-        sizes.map(|size| size.trim().parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
-    };
-    // A spreadsheet saves 9.0 as 9.
-    let sm = cell("CC").and_then(|capability| {
-        let (major, minor) = capability.split_once(['.', ',']).unwrap_or((capability, "0"));
-        let minor = minor.chars().next()?.to_digit(10)?;
-        Some(u32::from(major.parse::<u8>().ok()?) * 10 + minor)
-    });
     let launch = Launch {
         name: row.cell(heading.kernel).to_owned(),
-        grid: dimensions("Grid Size"),
-        block: dimensions("Block Size"),
+        grid: cell("Grid Size").and_then(printed::dimensions),
+        block: cell("Block Size").and_then(printed::dimensions),
         ..Launch::default()
     };
-    (launch, Measurements { sm, ..Measurements::default() })
+    (launch, Measurements { sm: cell("CC").and_then(printed::sm), ..Measurements::default() })
 }

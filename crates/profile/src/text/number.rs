@@ -39,7 +39,7 @@ fn ungroup(text: &str, mark: char) -> Option<String> {
         [] => false,
     };
     let digits = groups.concat();
-    (is_regular && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
+    if is_regular && digits.bytes().all(|byte| byte.is_ascii_digit()) { Some(digits) } else { None }
 }
 
 /// The number times ten to the `power`, if `point` is its decimal mark.

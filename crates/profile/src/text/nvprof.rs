@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use super::number::{self, Notation};
-use super::rows::Rows;
+use super::rows::{Rows, lines};
 use super::{Page, Table};
 use crate::{Error, Launch, Measurements, Metric, Value, metric};
 
 /// One row, as it was printed.
 #[derive(Default)]
-struct Printed {
+struct MetricRow {
     line: usize,
     device: String,
     kernel: String,
@@ -36,7 +36,7 @@ pub fn parse_rows(rows: &Rows, launches: &mut Vec<(Launch, Measurements)>) -> Re
             row.check_whole(mean + 1)?;
             let text = |column: usize| row.cell(column).to_owned();
             let [device, description] = optional.map(|column| column.map(text).unwrap_or_default());
-            printed.push(Printed {
+            printed.push(MetricRow {
                 line: row.line,
                 device,
                 kernel: text(kernel),
@@ -53,20 +53,22 @@ pub fn parse_rows(rows: &Rows, launches: &mut Vec<(Launch, Measurements)>) -> Re
 }
 
 pub fn is_indented_table(text: &str) -> bool {
-    text.lines().any(|line| trailing_columns(line).is_some())
+    lines(text).any(|line| trailing_columns(line).is_some())
 }
 
 /// In a heading of the indented table, how many columns of values end each row.
 fn trailing_columns(line: &str) -> Option<usize> {
     let mut words = line.split_whitespace();
-    (words.next() == Some("Invocations")).then_some(())?;
+    if words.next() != Some("Invocations") {
+        return None;
+    }
     words.position(|word| word == "Min").map(|_| 1 + words.count()).filter(|&count| count >= 3)
 }
 
 pub fn parse_indented(text: &str) -> Option<Table> {
     let (mut device, mut kernel, mut columns) = ("", None, None);
     let mut printed = Vec::new();
-    for (index, line) in text.lines().map(str::trim).enumerate() {
+    for (index, line) in lines(text).map(str::trim).enumerate() {
         if let Some(count) = trailing_columns(line) {
             columns = Some(count);
         } else if let Some(name) = line.strip_prefix("Device \"") {
@@ -76,7 +78,7 @@ pub fn parse_indented(text: &str) -> Option<Table> {
         } else if let (Some(columns), Some(kernel)) = (columns, kernel)
             && let Some(row) = indented_row(line, columns)
         {
-            printed.push(Printed {
+            printed.push(MetricRow {
                 line: index + 1,
                 device: device.into(),
                 kernel: kernel.into(),
@@ -93,7 +95,7 @@ pub fn parse_indented(text: &str) -> Option<Table> {
 }
 
 /// Wide values push the columns together, so a row is read by words, from both ends.
-fn indented_row(line: &str, columns: usize) -> Option<Printed> {
+fn indented_row(line: &str, columns: usize) -> Option<MetricRow> {
     let mut words = line.split_whitespace();
     let invocations = words.next()?.parse().ok()?;
     let name = words.next().filter(|name| is_name(name))?;
@@ -107,13 +109,13 @@ fn indented_row(line: &str, columns: usize) -> Option<Printed> {
             _ => return None,
         });
     }
-    Some(Printed {
+    Some(MetricRow {
         invocations,
         name: name.to_owned(),
         description: words.collect::<Vec<_>>().join(" "),
         // The columns are Min, Max, Avg and, for events, Total.
         mean: values.swap_remove(columns - 3),
-        ..Printed::default()
+        ..MetricRow::default()
     })
 }
 
@@ -133,10 +135,12 @@ fn number_and_unit(value: &str) -> (&str, &str) {
 }
 
 fn by_kernel(
-    printed: Vec<Printed>,
+    printed: Vec<MetricRow>,
     mut notation: Notation,
 ) -> Result<Vec<(Launch, Measurements)>, Error> {
-    printed.iter().for_each(|row| notation.observe(row.line, number_and_unit(&row.mean).0));
+    for row in &printed {
+        notation.observe(row.line, number_and_unit(&row.mean).0);
+    }
     let mut launches: Vec<(Launch, Measurements)> = Vec::new();
     let mut index_of = HashMap::new();
     for row in &printed {

@@ -7,13 +7,22 @@ use csv::{Position, ReaderBuilder, StringRecord, Trim};
 use crate::Error;
 
 /// How a table's first row starts.
-const OPENINGS: [&str; 4] =
-    ["\"ID\",\"Process ID\"", "\"Kernel Name\",\"", "\"File Path\",\"", "\"Device\",\"Kernel\""];
+const OPENINGS: [&str; 5] = [
+    "\"ID\",\"Process ID\"",
+    "\"Process ID\",\"Process Name\"",
+    "\"Kernel Name\",\"",
+    "\"File Path\",\"",
+    "\"Device\",\"Kernel\"",
+];
 
 /// The separator of the first row that has a profiler's headings.
 pub fn separator(text: &str) -> Option<u8> {
-    const PAIRS: [[&str; 2]; 3] =
-        [["address", "source"], ["id", "kernel name"], ["kernel", "invocations"]];
+    const PAIRS: [[&str; 2]; 4] = [
+        ["address", "source"],
+        ["id", "kernel name"],
+        ["kernel name", "invocations"],
+        ["kernel", "invocations"],
+    ];
     lines(text).map(without_intruder).find_map(|line| {
         b",;\t|".iter().copied().find(|&separator| {
             let has = |name: &str| {
@@ -32,7 +41,7 @@ fn without_intruder(line: &str) -> &str {
 }
 
 /// Lines end at LF, at CRLF or at a lone CR, which is also how a program redraws its progress.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
@@ -83,7 +92,7 @@ impl<'a> Rows<'a> {
             Row {
                 line: index + 1,
                 cells,
-                cut_at: is_cut.then_some(self.text.len() as u64),
+                cut_at: if is_cut { Some(self.text.len() as u64) } else { None },
                 has_open_quote: is_cut && line.matches('"').count() % 2 == 1,
             }
         })
@@ -110,6 +119,11 @@ impl Row {
         (0..self.cells.len())
             .rfind(|&column| !self.cell(column).is_empty())
             .map_or(0, |last| last + 1)
+    }
+
+    /// Whether it is the last line, and has no ending.
+    pub fn is_cut(&self) -> bool {
+        self.cut_at.is_some()
     }
 
     /// Checks that a row of a table has at least `width` cells.

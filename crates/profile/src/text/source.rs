@@ -8,6 +8,8 @@ use crate::{Code, Counter, Counts, Error, Instruction, Launch, Measured, Measure
 
 /// Sections are aligned to this at least, so the lowest address that is printed gives the start.
 const ALIGNMENT: u64 = 128;
+/// From one instruction to the next: 16 bytes, or before sm_70 two words if one is for control.
+const LONGEST_STEP: u64 = 16;
 
 pub fn is_heading(row: &Row) -> bool {
     row.column("Address").is_some() && row.column("Source").is_some()
@@ -53,8 +55,37 @@ struct Function {
     instructions: BTreeMap<u64, (Counts, Box<str>)>,
 }
 
+impl Function {
+    /// A file that ends between two rows looks sound. But ptxas closes every section with a branch
+    /// to itself and then padding, and both pages print every instruction up to there.
+    fn is_whole(&self) -> bool {
+        let Some(start) = self.start() else { return false };
+        let mut previous = start;
+        for &address in self.instructions.keys() {
+            if address - previous > LONGEST_STEP {
+                return false;
+            }
+            previous = address;
+        }
+        // A spreadsheet may have changed the case.
+        let texts =
+            self.instructions.iter().map(|(&at, (_, text))| (at, text.to_ascii_lowercase()));
+        let Some((address, text)) = texts.rev().find(|(_, text)| !text.starts_with("nop")) else {
+            return false;
+        };
+        let target = text.rsplit_once("0x").and_then(|(_, digits)| {
+            u64::from_str_radix(digits.trim_end_matches([';', ' ']), 16).ok()
+        });
+        text.starts_with("bra") && target.is_none_or(|to| to == address || to == address - start)
+    }
+
+    fn start(&self) -> Option<u64> {
+        self.instructions.keys().next().map(|lowest| lowest - lowest % ALIGNMENT)
+    }
+}
+
 #[derive(Default)]
-struct Page {
+struct Reader {
     functions: Vec<Function>,
     latest_of_name: HashMap<String, usize>,
     file: Option<String>,
@@ -64,16 +95,18 @@ struct Page {
 }
 
 pub fn parse(rows: &Rows, launches: &mut Vec<(Launch, Measurements)>) -> Result<(), Error> {
-    let mut page = Page::default();
-    let outcome = rows.iter().try_for_each(|row| page.add_row(&row));
-    if let (Err(_), Some(cut)) = (&outcome, page.current) {
-        page.functions.truncate(cut);
+    let mut reader = Reader::default();
+    let mut outcome = rows.iter().try_for_each(|row| reader.add_row(&row));
+    if let Some(last) = reader.current {
+        if outcome.is_ok() && !reader.functions[last].is_whole() {
+            outcome = Err(Error::CutShort(reader.functions[last].name.clone()));
+        }
+        if outcome.is_err() {
+            reader.functions.truncate(last);
+        }
     }
-    for function in without_repeats(page.functions) {
-        let Some(start) = function.instructions.keys().next().map(|low| low - low % ALIGNMENT)
-        else {
-            continue;
-        };
+    for function in without_repeats(reader.functions) {
+        let Some(start) = function.start() else { continue };
         let instructions = function.instructions.into_iter().map(|(address, (counts, text))| {
             let offset = u32::try_from(address - start).map_err(|_| {
                 Error::Unsupported("the addresses of one function lie more than 4 GiB apart")
@@ -90,7 +123,7 @@ pub fn parse(rows: &Rows, launches: &mut Vec<(Launch, Measurements)>) -> Result<
     outcome
 }
 
-impl Page {
+impl Reader {
     fn add_row(&mut self, row: &Row) -> Result<(), Error> {
         if let Some(heading) = Heading::read(row) {
             let current = self.current.ok_or_else(|| {
