@@ -89,11 +89,34 @@ impl Compression {
     }
 }
 
-/// A part of the input that could not be read. The rest still was.
+/// A part of the input that was left out. The rest was still read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Warning {
-    /// A sentence that names the part and the cause.
+    /// `what` and `reason` as a sentence.
     pub message: String,
+    /// The file or member.
+    pub what: String,
+    pub reason: String,
+    pub gap: Gap,
+}
+
+impl Warning {
+    pub fn new(what: impl Into<String>, reason: impl ToString, gap: Gap) -> Self {
+        let (what, reason) = (what.into(), reason.to_string());
+        Self { message: format!("{what}: {reason}."), what, reason, gap }
+    }
+}
+
+/// What answers may lack because of a [`Warning`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    /// Device code, so no gate can be sure.
+    Code,
+    /// Launches of a profile, so no gate on measurements can be sure.
+    Launches,
+    /// Nothing that a gate covers.
+    None,
 }
 
 /// The bytes that one architecture, kernel, template or member takes.

@@ -25,7 +25,7 @@ pub use gpu::{
     BlockSizeFrom, Compatibility, GpuClass, LaunchSettings, Limiter, Occupancy, OccupancyCurves,
     Room, Verdict,
 };
-pub use image::{Compression, Image, ImageKind, SizeRow, Warning};
+pub use image::{Compression, Gap, Image, ImageKind, SizeRow, Warning};
 pub use launch::{BlockShape, Configuration, Constant, parse_bytes, parse_sides};
 pub use location::Location;
 pub use target::{BadTarget, Features, Gencode, Target};

@@ -1,68 +1,184 @@
 //! Turns paths into an open workspace.
 
-use std::fs::{self, File};
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail, ensure};
-use cubinscope_core::{Input, ReadAt, Workspace};
-use walkdir::WalkDir;
+use cubinscope_core::{Input, OpenOptions, ReadAt, Workspace};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::status;
 
 /// A pipe cannot be read by ranges, so it is held in memory.
 const LONGEST_PIPE: u64 = 1 << 30;
+const MOST_WARNINGS: usize = 50;
 
 /// Opens files and folders as one workspace, and reports the parts that could not be read.
 pub fn open(paths: &[PathBuf]) -> Result<Workspace> {
     let workspace = open_quietly(paths)?;
-    workspace.warnings().iter().for_each(|warning| status::warn(&warning.message));
+    warn(&workspace);
     if let (Some(profile), []) = (workspace.profile_names().next(), workspace.all_images()) {
         bail!("{profile} is a profile with no code in it. Read it with `cubinscope profile`.");
     }
     Ok(workspace)
 }
 
-/// The same without the warnings. It may hold only profiles.
+/// Reports the parts that were left out.
+pub fn warn(workspace: &Workspace) {
+    let warnings = workspace.warnings();
+    for warning in warnings.iter().take(MOST_WARNINGS) {
+        status::warn(&warning.message);
+    }
+    if let more @ 1.. = warnings.len().saturating_sub(MOST_WARNINGS) {
+        status::warn(format_args!("And {more} more, which `cubinscope check --json` lists."));
+    }
+}
+
+/// The same as [`open`] without the warnings. It may hold only profiles.
 pub fn open_quietly(paths: &[PathBuf]) -> Result<Workspace> {
     let meter = Arc::new(Meter::default());
-    let mut inputs = Vec::new();
+    let mut options = OpenOptions::default();
+    let mut inputs = Inputs::default();
     for path in paths {
         if path.is_dir() {
-            let top = if paths.len() == 1 { path } else { Path::new("") };
-            for (path, size) in walk(path) {
-                let name = slashed(path.strip_prefix(top).unwrap_or(&path));
-                meter.total.fetch_add(size, Relaxed);
-                let file = DiskFile { path, handle: None, size, meter: meter.clone() };
-                inputs.push(Input { name, data: Arc::new(file) });
-            }
+            options.as_members = true;
+            inputs.add_folder(path, if paths.len() == 1 { path } else { Path::new("") }, &meter);
         } else {
             let data = open_file(path, &meter);
             let data = data.with_context(|| format!("cannot read {}", path.display()))?;
-            inputs.push(Input { name: path.display().to_string(), data });
+            let name = path.display().to_string();
+            options.named.insert(name.clone());
+            inputs.add(Input { name, data }, path);
         }
     }
-    ensure!(!inputs.is_empty(), "{} is a folder with no files in it.", paths[0].display());
-    let workspace = match paths {
-        [file] if !file.is_dir() => Workspace::open(inputs)?,
-        _ => Workspace::open_folder(inputs)?,
-    };
+    ensure!(!inputs.list.is_empty(), "{} is a folder with no files in it.", paths[0].display());
+    options.as_members |= paths.len() > 1;
+    let workspace = Workspace::open_with(inputs.list, &options)?;
     meter.total.store(0, Relaxed);
     Ok(workspace)
 }
 
-/// The regular files under a folder with their sizes, in the order of their names.
-///
-/// Links to files are followed, and links to folders are not.
+/// The files to open, each once however many paths lead to it.
+#[derive(Default)]
+struct Inputs {
+    list: Vec<Input>,
+    /// Each file's position in `list`, and whether it is there by the name of a link.
+    known: HashMap<FileId, (usize, bool)>,
+}
+
+impl Inputs {
+    fn add(&mut self, input: Input, path: &Path) {
+        let Some(id) = FileId::of(path).filter(|_| path != Path::new("-")) else {
+            return self.list.push(input);
+        };
+        let is_link = path.is_symlink();
+        match self.known.get_mut(&id) {
+            // A file's own name is the one that its JSON and its PTX share.
+            Some((position, was_link @ true)) if !is_link => {
+                (self.list[*position], *was_link) = (input, false);
+            }
+            Some(_) => {}
+            None => {
+                self.known.insert(id, (self.list.len(), is_link));
+                self.list.push(input);
+            }
+        }
+    }
+
+    /// Names each file by its path below `top`.
+    fn add_folder(&mut self, folder: &Path, top: &Path, meter: &Arc<Meter>) {
+        let name = |path: &Path| match path.strip_prefix(top) {
+            Ok(below) if below != Path::new("") => slashed(below),
+            _ => slashed(path),
+        };
+        for entry in entries(folder) {
+            match entry {
+                Ok((path, size)) => {
+                    meter.total.fetch_add(size, Relaxed);
+                    let file =
+                        DiskFile { path: path.clone(), handle: None, size, meter: meter.clone() };
+                    self.add(Input { name: name(&path), data: Arc::new(file) }, &path);
+                }
+                Err((path, error)) => {
+                    let ending = if path.is_dir() { "/" } else { "" };
+                    let data = Arc::new(Unreadable(error.to_string()));
+                    self.list.push(Input { name: name(&path) + ending, data });
+                }
+            }
+        }
+    }
+}
+
+/// What two paths of one file have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub enum FileId {
+    #[cfg(unix)]
+    Inode(u64, u64),
+    #[cfg(not(unix))]
+    Path(PathBuf),
+}
+
+impl FileId {
+    /// `None` unless there is a regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let _metadata = fs::metadata(path).ok().filter(Metadata::is_file)?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            Some(Self::Inode(_metadata.dev(), _metadata.ino()))
+        }
+        #[cfg(not(unix))]
+        fs::canonicalize(path).ok().map(Self::Path)
+    }
+}
+
+/// The regular files under a folder with their sizes, in the order of their names. Links are followed.
 pub fn walk(folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> + use<> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    entries.filter_entry(|entry| entry.file_name() != ".git").filter_map(|entry| {
-        let path = entry.map_err(status::warn).ok()?.into_path();
-        let size = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?.len();
-        Some((path, size))
+    entries(folder).filter_map(Result::ok)
+}
+
+/// The same, and the paths that lead nowhere or cannot be entered.
+fn entries(folder: &Path) -> impl Iterator<Item = Entry> + use<> {
+    // Links can lead to one folder in more ways than there is time to walk.
+    let mut entered = HashSet::new();
+    let is_wanted = move |entry: &DirEntry| {
+        let is_new = |real| entered.insert(real);
+        !entry.file_type().is_dir()
+            || (entry.file_name() != ".git" && fs::canonicalize(entry.path()).map_or(true, is_new))
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let folder = folder.to_owned();
+    entries.filter_entry(is_wanted).filter_map(move |entry| {
+        match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
+            Ok((metadata, entry)) if metadata.is_file() => {
+                Some(Ok((entry.into_path(), metadata.len())))
+            }
+            Ok(_) => None,
+            // A link back to a folder above has no I/O error, and hides nothing.
+            Err(error) => {
+                Some(Err((error.path().unwrap_or(&folder).to_owned(), error.into_io_error()?)))
+            }
+        }
     })
+}
+
+type Entry = Result<(PathBuf, u64), (PathBuf, io::Error)>;
+
+/// Stands for a path that could not be opened, so that the workspace records it among its warnings.
+struct Unreadable(String);
+
+impl ReadAt for Unreadable {
+    fn size(&self) -> u64 {
+        1
+    }
+
+    fn read_exact_at(&self, _: u64, _: &mut [u8]) -> io::Result<()> {
+        Err(io::Error::other(self.0.clone()))
+    }
 }
 
 fn slashed(path: &Path) -> String {
@@ -80,7 +196,8 @@ fn open_file(path: &Path, meter: &Arc<Meter>) -> Result<Arc<dyn ReadAt>> {
     }
     let size = metadata.len();
     // Only the first file stays open, since a glob can name more than a process may hold.
-    let handle = (meter.total.fetch_add(size, Relaxed) == 0).then_some(file);
+    let is_first = meter.total.fetch_add(size, Relaxed) == 0;
+    let handle = if is_first { Some(file) } else { None };
     Ok(Arc::new(DiskFile { path: path.to_owned(), handle, size, meter: meter.clone() }))
 }
 

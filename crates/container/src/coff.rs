@@ -1,93 +1,93 @@
-//! The section table of a Windows program, library or object, after Microsoft's "PE Format".
+//! The section table of a Windows program, library or object.
 //!
-//! goblin's readers want the whole file to resolve long names, and do not know bigobj.
+//! It takes `object`'s headers one by one, since its readers of whole files refuse one that is cut short.
+
+use object::read::coff::CoffHeader;
+use object::{LittleEndian as Le, pe};
 
 use crate::host::{self, Section};
-use crate::read::{Fields, until_nul};
-use crate::scan::Walk;
+use crate::read::Fields;
+use crate::scan::Scanner;
+use crate::tables::Tables;
 use crate::{Error, Foreign, Span};
 
 /// x86, x86-64 and ARM64.
 const MACHINES: [u16; 3] = [0x14c, 0x8664, 0xaa64];
-const BIGOBJ_CLASS: [u8; 16] = *b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
-const SECTION_SIZE: u64 = 40;
-const INITIALIZED_DATA: u32 = 0x40;
-const EXECUTABLE: u32 = 0x2000_0000;
-const DISCARDABLE: u32 = 0x0200_0000;
-
-/// Where a header says that its tables are.
-struct Layout {
-    sections: u64,
-    section_count: u64,
-    strings: u64,
-    is_linked: bool,
-}
+/// How every object starts that is not a plain one. Its version and class follow.
+const ANONYMOUS: [u8; 4] = [0, 0, 0xff, 0xff];
+const CLASS_AT: usize = 12;
+const PE_SIGNATURE: &[u8] = b"PE\0\0";
+const PE_OFFSET_AT: usize = 0x3c;
 
 /// A plain object has no magic number: it starts with a machine, and has sections but no optional header.
 pub(crate) fn is_object(start: &[u8]) -> bool {
-    let is_plain =
-        MACHINES.contains(&start.u16_at(0)) && start.u16_at(2) != 0 && start.u16_at(16) == 0;
-    (is_plain && start.len() >= 20) || is_bigobj(start)
+    let Ok((header, _)) = object::from_bytes::<pe::ImageFileHeader>(start) else { return false };
+    let is_plain = MACHINES.contains(&start.u16_at(0))
+        && header.number_of_sections() != 0
+        && header.size_of_optional_header.get(Le) == 0;
+    is_plain || is_bigobj(start)
 }
 
 fn is_bigobj(start: &[u8]) -> bool {
-    start.starts_with(&[0, 0, 0xff, 0xff]) && start.array_at(12) == BIGOBJ_CLASS
+    start.starts_with(&ANONYMOUS)
+        && start.array_at(CLASS_AT) == pe::ANON_OBJECT_HEADER_BIGOBJ_CLASS_ID.0
 }
 
-pub(crate) fn scan(walk: &mut Walk, file: &Span) -> Result<Foreign, Error> {
+/// An object without sections: an entry of an import library, or the intermediate code of `cl /GL`.
+pub(crate) fn sectionless(start: &[u8]) -> Option<Foreign> {
+    match start.strip_prefix(&ANONYMOUS)?.u16_at(0) {
+        0 => Some(Foreign::HostOnly),
+        _ => Some(Foreign::LtoObject),
+    }
+}
+
+pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error> {
     let start = file.peek(0, 64)?;
-    let layout = if is_bigobj(&start) {
-        let strings = u64::from(start.u32_at(48)) + u64::from(start.u32_at(52)) * 20;
-        Layout { sections: 56, section_count: start.u32_at(44).into(), strings, is_linked: false }
+    let sections = if is_bigobj(&start) {
+        sections::<pe::AnonObjectHeaderBigobj>(file, 0)
     } else if start.starts_with(b"MZ") {
-        let signature = u64::from(start.u32_at(0x3c));
-        if file.read(signature, 4, "the PE header")? != b"PE\0\0" {
+        let (signature, length) = (start.u32_at(PE_OFFSET_AT).into(), PE_SIGNATURE.len() as u64);
+        if file.read(signature, length, "the PE header")? != PE_SIGNATURE {
             return Ok(Foreign::Unknown);
         }
-        plain_layout(file, signature + 4)?
+        sections::<pe::ImageFileHeader>(file, signature + length)
     } else {
-        plain_layout(file, 0)?
+        sections::<pe::ImageFileHeader>(file, 0)
     };
-    host::scan(walk, file, sections(file, &layout))
+    host::scan(scanner, file, sections)
 }
 
-fn plain_layout(file: &Span, offset: u64) -> Result<Layout, Error> {
-    let header = file.read(offset, 20, "the COFF header")?;
-    Ok(Layout {
-        sections: offset + 20 + u64::from(header.u16_at(16)),
-        section_count: header.u16_at(2).into(),
-        strings: u64::from(header.u32_at(8)) + u64::from(header.u32_at(12)) * 18,
-        is_linked: offset != 0,
-    })
-}
-
-fn sections(file: &Span, layout: &Layout) -> Result<Vec<Section>, Error> {
-    let size = layout.section_count * SECTION_SIZE;
-    let table = file.read(layout.sections, size, "the COFF section table")?;
-    let strings_size =
-        if layout.strings == 0 { 0 } else { file.peek(layout.strings, 4)?.u32_at(0) };
-    let strings = file.clamp(layout.strings, strings_size.into()).read_all()?;
-    let entries = table.chunks_exact(SECTION_SIZE as usize);
-    // Uninitialised data has a size but no offset.
-    let stored = entries.filter(|entry| entry.u32_at(20) != 0);
-    Ok(stored
-        .map(|entry| {
-            let short = until_nul(entry, 8);
-            let long = long_name_offset(short).and_then(|offset| strings.get(offset..));
-            let (loaded, padded) = (entry.u32_at(8), entry.u32_at(16));
-            Section {
-                name: Section::name(long.map_or(short, |long| until_nul(long, 32))),
-                offset: entry.u32_at(20).into(),
-                size: if layout.is_linked && loaded != 0 { loaded.min(padded) } else { padded }
-                    .into(),
-                is_data: entry.u32_at(36) & (INITIALIZED_DATA | EXECUTABLE | DISCARDABLE)
-                    == INITIALIZED_DATA,
-            }
-        })
-        .collect())
-}
-
-/// `/123` stands for the name at that offset of the string table.
-fn long_name_offset(name: &[u8]) -> Option<usize> {
-    str::from_utf8(name.strip_prefix(b"/")?).ok()?.parse().ok()
+fn sections<Header: CoffHeader>(file: &Span, mut offset: u64) -> Result<Vec<Section>, Error> {
+    let damaged =
+        |error| Error::damaged("the COFF section table", format!("{error}. It may be truncated"));
+    let (tables, is_linked) = (Tables::of(file), offset != 0);
+    let header = Header::parse(&tables, &mut offset).map_err(damaged)?;
+    let table = header.sections(&tables, offset).map_err(damaged)?;
+    // Long names follow the symbols. A linker cuts the names of the sections that matter here.
+    let mut names = object::StringTable::default();
+    if !is_linked {
+        names = header.symbols(&tables).map_err(damaged)?.strings();
+    }
+    let mut sections = Vec::new();
+    for section in table.iter() {
+        let (offset, size) = if is_linked {
+            section.pe_file_range()
+        } else {
+            section.coff_file_range().unwrap_or_default()
+        };
+        let name =
+            if is_linked { section.raw_name() } else { section.name(names).map_err(damaged)? };
+        let flags = section.characteristics.get(Le);
+        let is_code = flags.contains(pe::IMAGE_SCN_MEM_EXECUTE);
+        sections.push(Section {
+            name: Section::name(name),
+            offset: offset.into(),
+            size: size.into(),
+            is_code,
+            is_data: flags.contains(pe::IMAGE_SCN_CNT_INITIALIZED_DATA)
+                && !flags.contains(pe::IMAGE_SCN_MEM_DISCARDABLE)
+                && !is_code,
+        });
+    }
+    Ok(sections)
 }

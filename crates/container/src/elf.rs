@@ -2,14 +2,14 @@
 
 use goblin::container::Ctx;
 use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHN_XINDEX, SHT_NOBITS, SHT_PROGBITS};
-use goblin::elf::{Elf, Header, SectionHeader};
+use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader};
 use memchr::memmem;
 
-use crate::host::{self, Section};
-use crate::read::{Fields, until_nul};
-use crate::scan::Walk;
 use cubinscope_api::{Features, Target};
 
+use crate::host::{self, Section};
+use crate::read::Fields;
+use crate::scan::Scanner;
 use crate::{Error, Foreign, Image, Kind, Span};
 
 pub(crate) const MAGIC: &[u8; 4] = b"\x7fELF";
@@ -17,12 +17,12 @@ const MACHINE_CUDA: u16 = 190;
 const MACHINE_AMD_GPU: u16 = 224;
 
 /// Lists a cubin, or the images inside a host file.
-pub(crate) fn scan(walk: &mut Walk, file: &Span) -> Result<Foreign, Error> {
+pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error> {
     let header = read_header(file)?;
     match header.e_machine {
-        MACHINE_CUDA => walk.push(cubin(file)?).map(|()| Foreign::HostOnly),
+        MACHINE_CUDA => scanner.push(cubin(file)?).map(|()| Foreign::HostOnly),
         MACHINE_AMD_GPU => Ok(Foreign::AmdCode),
-        _ => host::scan(walk, file, sections(file, &header)),
+        _ => host::scan(scanner, file, sections(file, &header)),
     }
 }
 
@@ -93,14 +93,30 @@ fn read_header(file: &Span) -> Result<Header, Error> {
     Elf::parse_header(&file.read(0, 64, WHAT)?).map_err(|error| Error::damaged(WHAT, error))
 }
 
+/// Without a section table, only the segments show whether a file is cut short.
+fn check_segments(file: &Span, header: &Header) -> Result<(), Error> {
+    const WHAT: &str = "the ELF segment table";
+    let (count, context) = (header.e_phnum.into(), context(header)?);
+    let table = file.read(header.e_phoff, (count * ProgramHeader::size(context)) as u64, WHAT)?;
+    let segments = ProgramHeader::parse(&table, 0, count, context);
+    for segment in segments.map_err(|error| Error::damaged(WHAT, error))? {
+        file.slice(segment.p_offset, segment.p_filesz, "a segment")?;
+    }
+    Ok(())
+}
+
+fn context(header: &Header) -> Result<Ctx, Error> {
+    let damaged = |error| Error::damaged("the ELF header", error);
+    Ok(Ctx::new(header.container().map_err(damaged)?, header.endianness().map_err(damaged)?))
+}
+
 fn sections(file: &Span, header: &Header) -> Result<Vec<Section>, Error> {
     const WHAT: &str = "the ELF section table";
     let damaged = |error: goblin::error::Error| Error::damaged(WHAT, error);
     if header.e_shoff == 0 {
-        return Ok(Vec::new());
+        return check_segments(file, header).map(|()| Vec::new());
     }
-    let context =
-        Ctx::new(header.container().map_err(damaged)?, header.endianness().map_err(damaged)?);
+    let context = context(header)?;
     let entry_size = SectionHeader::size(context) as u64;
     let parse = |count: u64| {
         let table = file.read(header.e_shoff, count.saturating_mul(entry_size), WHAT)?;
@@ -120,9 +136,10 @@ fn sections(file: &Span, header: &Header) -> Result<Vec<Section>, Error> {
     let stored = table.iter().filter(|section| section.sh_type != SHT_NOBITS);
     Ok(stored
         .map(|section| Section {
-            name: Section::name(until_nul(names.get(section.sh_name..).unwrap_or_default(), 32)),
+            name: Section::name(names.get(section.sh_name..).unwrap_or_default()),
             offset: section.sh_offset,
             size: section.sh_size,
+            is_code: section.sh_flags as u32 & SHF_EXECINSTR != 0,
             is_data: section.sh_type == SHT_PROGBITS
                 && section.sh_flags as u32 & (SHF_ALLOC | SHF_EXECINSTR) == SHF_ALLOC,
         })

@@ -1,5 +1,7 @@
 //! Why a file or an image could not be read.
 
+use cubinscope_api::words::{self, counted};
+
 /// Why a file or an image could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,6 +17,23 @@ pub enum Error {
     /// The bytes contradict their format.
     #[error("{what} is damaged: {reason}")]
     Damaged { what: &'static str, reason: String },
+    /// The host code registers more fatbins than the file has.
+    #[error(
+        "it registers {} and holds {found}, so device code was removed or overwritten. Copy or \
+         build the file again", counted(*registered as u32, "fatbin")
+    )]
+    MissingFatbins { registered: usize, found: u32 },
+    /// The data beside a library's fatbins is too large to search unasked.
+    #[error(
+        "its {} of data were not searched, so any cubins, fatbins or PTX that it holds as arrays \
+         are left out", words::size(*size)
+    )]
+    NotSearched { size: u64 },
+    #[error(
+        "it does not match the CRC that the zip archive records, so what is read of it may be \
+         wrong. Download the archive again"
+    )]
+    Checksum,
     /// The format is sound, but uses something that is not read.
     #[error("{0}")]
     Unsupported(&'static str),

@@ -1,8 +1,10 @@
-//! Files that hold no CUDA device code: what they are, and what would work instead.
+//! Files that hold no CUDA device code, or none that is read: what they are, and what would work instead.
+
+mod text;
 
 use std::fmt;
 
-use memchr::memmem;
+pub use self::text::ToolText;
 
 /// What a file without device images is. It displays as the rest of a sentence that starts with its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,7 +12,7 @@ pub enum Foreign {
     Empty,
     /// A program, library or object for the CPU alone.
     HostOnly,
-    /// An object of `gcc -flto`, whose fatbins lie inside GCC's intermediate code.
+    /// An object for link-time optimisation, whose fatbins lie inside the host compiler's intermediate code.
     LtoObject,
     HipLibrary,
     AmdCode,
@@ -23,10 +25,16 @@ pub enum Foreign {
     ThinArchive,
     /// An archive format that is not read, by name.
     Packed(&'static str),
+    /// A compressed file, by the name of its format.
+    Compressed(&'static str),
+    /// A Python pickle. [`Scan::search`](crate::Scan::search) looks inside.
+    Pickle,
     /// CUDA C++.
     CudaSource,
-    /// The output of `cuobjdump` or `nvdisasm`.
+    /// The output of `cuobjdump` or `nvdisasm`. [`Scan::search`](crate::Scan::search) looks inside.
     Disassembly,
+    /// Other text that a tool wrote.
+    Tool(ToolText),
     /// An Nsight Compute report, whose cubins the core takes out.
     Report,
     GitLfsPointer,
@@ -36,104 +44,122 @@ pub enum Foreign {
     Unknown,
 }
 
-const MAGICS: [(&[u8], Foreign); 18] = [
+const MAGICS: [(&[u8], Foreign); 24] = [
     (b"\xcf\xfa\xed\xfe", Foreign::MachO),
     (b"\xce\xfa\xed\xfe", Foreign::MachO),
     (b"!<thin>\n", Foreign::ThinArchive),
     (b"__CLANG_OFFLOAD_BUNDLE__", Foreign::AmdCode),
-    (b"\x1f\x8b", Foreign::Packed("gzip")),
-    (b"\x28\xb5\x2f\xfd", Foreign::Packed("zstd")),
-    (b"\xfd7zXZ\0", Foreign::Packed("xz")),
-    (b"BZh9", Foreign::Packed("bzip2")),
-    (b"7z\xbc\xaf", Foreign::Packed("7-Zip")),
-    (b"Rar!", Foreign::Packed("RAR")),
+    (b"\x1f\x8b", Foreign::Compressed("gzip")),
+    (b"\x28\xb5\x2f\xfd", Foreign::Compressed("zstd")),
+    (b"\xfd7zXZ\0", Foreign::Compressed("xz")),
+    (b"BZh9", Foreign::Compressed("bzip2")),
+    (b"\x04\x22\x4d\x18", Foreign::Compressed("LZ4")),
+    (b"7z\xbc\xaf", Foreign::Packed("a 7-Zip archive")),
+    (b"Rar!", Foreign::Packed("a RAR archive")),
+    (b"\xed\xab\xee\xdb", Foreign::Packed("an RPM package")),
+    (b"MSCF\0", Foreign::Packed("a cabinet archive")),
+    (b"hsqs", Foreign::Packed("a SquashFS image")),
+    (b"070701", Foreign::Packed("a cpio archive")),
     (b"version https://git-lfs", Foreign::GitLfsPointer),
     (b"NVR\0", Foreign::Report),
-    (b"BC\xc0\xde", Foreign::Other("LLVM bitcode")),
+    (b"BC\xc0\xde", Foreign::BITCODE),
+    (
+        b"SQLite format 3\0",
+        Foreign::Other("an SQLite database, as nvprof and Nsight Systems write"),
+    ),
     (b"\x03\x02\x23\x07", Foreign::Other("a SPIR-V module")),
     (b"\0asm", Foreign::Other("a WebAssembly module")),
     (b"%PDF", Foreign::Other("a PDF document")),
     (b"\x89PNG", Foreign::Other("a PNG image")),
     (b"\xff\xd8\xff", Foreign::Other("a JPEG image")),
 ];
+const TAR_MAGIC: (usize, &[u8]) = (257, b"ustar");
+
+const ACCEPTED: &str = "Open a cubin, a fatbin, a PTX file, or a program, library, object or wheel with CUDA code in it";
 
 impl Foreign {
+    /// An object of `clang -flto` is this too.
+    pub const BITCODE: Self = Self::Other("LLVM bitcode");
+
     pub(crate) fn by_magic(start: &[u8]) -> Option<Self> {
         if start.is_empty() {
             return Some(Self::Empty);
         }
-        if start.get(257..262) == Some(b"ustar") {
-            return Some(Self::Packed("tar"));
+        if start.get(TAR_MAGIC.0..).is_some_and(|rest| rest.starts_with(TAR_MAGIC.1)) {
+            return Some(Self::Packed("a tar archive"));
         }
-        MAGICS.iter().find_map(|&(magic, foreign)| start.starts_with(magic).then_some(foreign))
+        MAGICS.iter().find(|(magic, _)| start.starts_with(magic)).map(|&(_, foreign)| foreign)
     }
 
-    pub(crate) fn by_text(start: &[u8]) -> Self {
-        let has_any = |marks: &[&str]| {
-            marks.iter().any(|mark| memmem::find(start, mark.as_bytes()).is_some())
-        };
-        // UTF-16 without a byte-order mark has a zero in every other byte, but no other control character.
-        let is_control = |byte: &u8| matches!(byte, 1..=8 | 14..=25 | 28..=31);
-        if start.iter().any(is_control) || has_any(&["\0\0\0"]) {
-            Self::Unknown
-        } else if has_any(&["/*0000*/", "/*0008*/", "Fatbin elf code:", "Fatbin ptx code:"]) {
-            Self::Disassembly
-        } else if has_any(&["__global__", "__device__", "threadIdx", "<<<", "#include <cuda"]) {
-            Self::CudaSource
-        } else {
-            Self::Text
-        }
-    }
-
-    /// Whether the file could be a source file.
+    /// Whether the file could be a source file or a profiler's table.
     pub fn is_text(self) -> bool {
-        matches!(self, Self::CudaSource | Self::Disassembly | Self::Text)
+        matches!(self, Self::CudaSource | Self::Disassembly | Self::Tool(_) | Self::Text)
+    }
+
+    /// What the file is, from its verb on, without a full stop.
+    pub fn description(self) -> String {
+        let what = match self {
+            Self::Empty => "is empty",
+            Self::HostOnly => "is a host binary with no CUDA device code",
+            Self::LtoObject => {
+                "was compiled with `-flto` or `/GL`, which hides any device code until it is linked"
+            }
+            Self::HipLibrary => "holds AMD HIP code and no CUDA code",
+            Self::AmdCode => "is code for an AMD GPU, not CUDA code",
+            Self::MachO => "is a macOS binary, which is not opened",
+            Self::EmptyFatbin => "is a fatbin with no images",
+            Self::Archive => "is an archive with no CUDA device code in any member",
+            Self::ThinArchive => "is a thin archive, which only names its objects",
+            Self::Packed(what) => return format!("is {what}, which is not opened"),
+            Self::Compressed(format) => {
+                return format!("is compressed with {format}, and is not opened");
+            }
+            Self::Pickle => "is a Python pickle with no CUDA device code in it",
+            Self::CudaSource => "is CUDA source, not a binary",
+            Self::Disassembly => {
+                "is a disassembler's text output, without instruction encodings or PTX"
+            }
+            Self::Tool(text) => text.words().0,
+            Self::Report => "is an Nsight Compute report with no code in it",
+            Self::GitLfsPointer => "is a Git LFS pointer",
+            Self::Text => "is text, but neither PTX, a disassembler's listing nor a profile",
+            Self::Other(what) => return format!("is {what}, not a CUDA binary"),
+            Self::Unknown => "is not a CUDA binary or any other known format",
+        };
+        what.to_owned()
+    }
+
+    /// What to do about this very file, where there is something.
+    pub fn remedy(self) -> Option<&'static str> {
+        Some(match self {
+            Self::HostOnly => {
+                "Its kernels may be in a library that it loads, or be compiled at run time: open \
+                 that library, or the cache of the JIT compiler"
+            }
+            Self::LtoObject => "Open the program or library, or compile with `-ffat-lto-objects`",
+            Self::HipLibrary => "Open the CUDA build of it",
+            Self::MachO => "Open the Linux or Windows build of it",
+            Self::ThinArchive => "Open the objects themselves",
+            Self::Packed(_) | Self::Compressed(_) => {
+                "Unpack it and open what it holds, or pack that as a zip"
+            }
+            Self::CudaSource => {
+                "Compile it with `nvcc -cubin -lineinfo -arch=sm_90 FILE.cu`, naming the \
+                 architecture of your GPU, and open the cubin"
+            }
+            Self::Disassembly => {
+                "Open the binary that it was made from, or the output of `cuobjdump -sass`, \
+                 `cuobjdump -ptx` or `nvdisasm -hex`"
+            }
+            Self::Tool(text) => return text.words().1,
+            Self::GitLfsPointer => "Run `git lfs pull` to fetch the file itself",
+            _ => return None,
+        })
     }
 }
 
 impl fmt::Display for Foreign {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        const ACCEPTED: &str = "Open a cubin, a fatbin, a PTX file, or a program, library, object or wheel with CUDA code in it";
-        const COMPILE: &str = "nvcc -cubin -lineinfo -arch=sm_90";
-        match self {
-            Self::Empty => write!(formatter, "is empty. {ACCEPTED}"),
-            Self::HostOnly => formatter.write_str(
-                "is a host binary with no CUDA device code. Its kernels may be in a library that it loads, \
-                 or be compiled at run time: open that library, or the cache of the JIT compiler",
-            ),
-            Self::LtoObject => formatter.write_str(
-                "was compiled with `-flto`, which hides any device code until it is linked. Open the program \
-                 or library, or compile with `-ffat-lto-objects`",
-            ),
-            Self::HipLibrary => write!(formatter, "holds AMD HIP code and no CUDA code. Open the CUDA build of it"),
-            Self::AmdCode => write!(formatter, "is code for an AMD GPU, not CUDA code. {ACCEPTED}"),
-            Self::MachO => write!(formatter, "is a macOS binary. Open the Linux or Windows build of it"),
-            Self::EmptyFatbin => write!(formatter, "is a fatbin with no images. {ACCEPTED}"),
-            Self::Archive => write!(formatter, "is an archive with no CUDA device code in any member. {ACCEPTED}"),
-            Self::ThinArchive => {
-                write!(formatter, "is a thin archive, which only names its objects. Open the objects themselves")
-            }
-            Self::Packed(format) => {
-                write!(formatter, "is a {format} archive. Unpack it and open the folder, or pack it as a zip")
-            }
-            Self::CudaSource => write!(
-                formatter,
-                "is CUDA source, not a binary. Compile it with `{COMPILE} FILE.cu`, naming the architecture \
-                 of your GPU, and open the cubin"
-            ),
-            Self::Disassembly => {
-                write!(formatter, "is a disassembler's text output. Open the binary that it was made from")
-            }
-            Self::Report => write!(formatter, "is an Nsight Compute report with no code in it"),
-            Self::GitLfsPointer => {
-                write!(formatter, "is a Git LFS pointer. Run `git lfs pull` to fetch the file itself")
-            }
-            Self::Text => write!(
-                formatter,
-                "is text, but not PTX. If it is source, compile it with `{COMPILE} FILE.cu`. {ACCEPTED}"
-            ),
-            Self::Other(what) => write!(formatter, "is {what}, not a CUDA binary. {ACCEPTED}"),
-            Self::Unknown => write!(formatter, "is not a CUDA binary or any other known format. {ACCEPTED}"),
-        }
+        write!(formatter, "{}. {}", self.description(), self.remedy().unwrap_or(ACCEPTED))
     }
 }

@@ -1,13 +1,22 @@
 //! Recognises a file by its first bytes.
 
+use std::borrow::Cow;
+
 use memchr::memmem;
 
 use cubinscope_api::Target;
 
-use crate::{Error, Foreign, Image, Kind, Span, coff, elf, fatbin};
+use crate::read::Fields;
+use crate::{Error, Foreign, Image, Kind, Span, coff, elf, fatbin, pickle};
 
 /// CuPy's cache puts a SHA-1 in hexadecimal before each cubin or PTX text.
 const CUPY_HASH_LENGTH: usize = 40;
+/// For a module with `name_expressions`, this and a list of names come between the two.
+const CUPY_NAMES_MAGIC: &[u8] = b"\x93CUPYNE\0";
+const MOST_CUPY_NAMES: u32 = 1 << 16;
+const START_SIZE: usize = 4096;
+/// A licence can fill the first pages of a text.
+const LONG_START_SIZE: usize = 64 << 10;
 
 pub(crate) enum Format {
     Elf,
@@ -15,18 +24,18 @@ pub(crate) enum Format {
     Fatbin,
     Ar,
     Zip,
-    /// An image behind a hash of this length.
-    Hashed(u64),
+    /// An image behind CuPy's header, which has this length.
+    Prefixed(u64),
     /// A file that is one image, with no need to read further.
     Image(Box<Image>),
     Foreign(Foreign),
 }
 
 pub(crate) fn identify(file: &Span) -> Result<Format, Error> {
-    let start = file.peek(0, 4096)?;
-    let after_hash = start
-        .split_at_checked(CUPY_HASH_LENGTH)
-        .and_then(|(hash, rest)| hash.iter().all(u8::is_ascii_hexdigit).then_some(rest));
+    let start = file.peek(0, START_SIZE)?;
+    if let Some(length) = cupy_header(file, &start)? {
+        return Ok(Format::Prefixed(length));
+    }
     Ok(match start.as_slice() {
         [0x7f, b'E', b'L', b'F', ..] => Format::Elf,
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Zip,
@@ -38,47 +47,64 @@ pub(crate) fn identify(file: &Span) -> Result<Format, Error> {
         bytes if (bytes.starts_with(b"MZ") && bytes.contains(&0)) || coff::is_object(bytes) => {
             Format::Coff
         }
-        _ if after_hash.is_some_and(|rest| elf::is_cubin(rest) || ptx_header(rest).is_some()) => {
-            Format::Hashed(CUPY_HASH_LENGTH as u64)
-        }
-        bytes => match Foreign::by_magic(bytes) {
+        bytes if pickle::is_pickle(bytes) => Format::Foreign(Foreign::Pickle),
+        bytes => match coff::sectionless(bytes).or(Foreign::by_magic(bytes)) {
             Some(foreign) => Format::Foreign(foreign),
-            None => identify_text(file, narrow(start))?,
+            None => identify_text(file, start)?,
         },
     })
 }
 
-fn identify_text(file: &Span, mut text: Vec<u8>) -> Result<Format, Error> {
-    if skip_comments(&text).len() < 256 && file.size() > 4096 {
-        // A licence can fill the first pages.
-        text = narrow(file.peek(0, 64 << 10)?);
+/// The length of what CuPy's cache puts before an image.
+fn cupy_header(file: &Span, start: &[u8]) -> Result<Option<u64>, Error> {
+    const WHAT: &str = "CuPy's list of names";
+    let Some((hash, rest)) = start.split_at_checked(CUPY_HASH_LENGTH) else { return Ok(None) };
+    if !hash.iter().all(u8::is_ascii_hexdigit) {
+        return Ok(None);
     }
-    let image = ptx_header(&text).map(|header| header.image(file.clone())).or_else(|| {
-        let rest = text.trim_ascii_start().strip_prefix(b"architecture")?.trim_ascii_start();
-        let name = rest.strip_prefix(b"{")?.trim_ascii_start().strip_prefix(b"sm_")?;
-        Some(Image::plain(Kind::TextCubin, Some(Target::from_prefix(name)?), file.clone()))
-    });
-    Ok(image.map_or_else(
-        || Format::Foreign(Foreign::by_text(&text)),
-        |image| Format::Image(Box::new(image)),
-    ))
+    let mut length = CUPY_HASH_LENGTH as u64;
+    if let Some(names) = rest.strip_prefix(CUPY_NAMES_MAGIC) {
+        length += (CUPY_NAMES_MAGIC.len() + size_of::<u32>()) as u64;
+        for _ in 0..names.u32_at(0).min(MOST_CUPY_NAMES) {
+            let name_length = file.read(length, size_of::<u32>() as u64, WHAT)?.u32_at(0);
+            length += size_of::<u32>() as u64 + u64::from(name_length);
+        }
+    }
+    let image = file.peek(length, START_SIZE)?;
+    Ok(if elf::is_cubin(&image) || ptx_header(&image).is_some() { Some(length) } else { None })
 }
 
-/// Drops a byte-order mark and the zero bytes of UTF-16, which leaves the ASCII readable.
-fn narrow(mut bytes: Vec<u8>) -> Vec<u8> {
-    match bytes.as_slice() {
-        [0xef, 0xbb, 0xbf, ..] => bytes.split_off(3),
-        [0xff, 0xfe, rest @ ..] | [0xfe, 0xff, rest @ ..] => {
-            rest.iter().copied().filter(|&byte| byte != 0).collect()
-        }
-        _ => bytes,
+fn identify_text(file: &Span, mut start: Vec<u8>) -> Result<Format, Error> {
+    let is_all_comment = skip_comments(decode(&start).as_bytes()).len() < START_SIZE / 16;
+    if is_all_comment && file.size() > START_SIZE as u64 {
+        start = file.peek(0, LONG_START_SIZE)?;
     }
+    let text = decode(&start);
+    let image = if let Some(header) = ptx_header(text.as_bytes()) {
+        header.image(file.clone())
+    } else if let Some(target) = text_cubin_target(&text) {
+        Image::plain(Kind::TextCubin, Some(target), file.clone())
+    } else {
+        return Ok(Format::Foreign(Foreign::by_text(&text)));
+    };
+    Ok(Format::Image(Box::new(image)))
+}
+
+/// Reads `architecture {sm_10}`.
+fn text_cubin_target(text: &str) -> Option<Target> {
+    let rest = text.trim_start().strip_prefix("architecture")?.trim_start();
+    Target::from_prefix(rest.strip_prefix('{')?.trim_start().strip_prefix("sm_")?.as_bytes())
+}
+
+/// UTF-8, or what a byte-order mark says.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// The two directives that every PTX module starts with.
 pub(crate) struct PtxHeader {
-    version: (u16, u16),
-    arch: Target,
+    pub version: (u16, u16),
+    pub arch: Target,
 }
 
 impl PtxHeader {
@@ -92,7 +118,7 @@ pub(crate) fn ptx_header(text: &[u8]) -> Option<PtxHeader> {
     let length = rest.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
     let (major, minor) = str::from_utf8(&rest[..length]).ok()?.split_once('.')?;
     let targets = skip_comments(&rest[length..]).strip_prefix(b".target")?;
-    let targets = targets.split(|&byte| byte == b'\n').next()?;
+    let targets = targets.split(|byte| matches!(byte, b'\n' | b'\r')).next()?;
     let name = [&b"sm_"[..], b"compute_"]
         .iter()
         .find_map(|prefix| Some(memmem::find(targets, prefix)? + prefix.len()))?;
@@ -106,11 +132,11 @@ pub(crate) fn ptx_header(text: &[u8]) -> Option<PtxHeader> {
 pub(crate) fn skip_comments(mut text: &[u8]) -> &[u8] {
     loop {
         text = text.trim_ascii_start();
-        let closer: &[u8] = match text {
-            [b'/', b'/', ..] => b"\n",
-            [b'/', b'*', ..] => b"*/",
+        let end = match text {
+            [b'/', b'/', rest @ ..] => memchr::memchr2(b'\n', b'\r', rest).map(|end| &rest[end..]),
+            [b'/', b'*', rest @ ..] => memmem::find(rest, b"*/").map(|end| &rest[end + 2..]),
             _ => return text,
         };
-        text = memmem::find(&text[2..], closer).map_or(&[], |end| &text[2 + end + closer.len()..]);
+        text = end.unwrap_or_default();
     }
 }

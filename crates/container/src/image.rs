@@ -13,6 +13,8 @@ pub enum Kind {
     Cubin,
     /// Machine code in the text format from before CUDA 3.0.
     TextCubin,
+    /// Machine code as a disassembler printed it, with each instruction's encoding.
+    SassListing,
     /// PTX text.
     Ptx,
     /// The input of link-time optimisation. Listed, not decoded.
@@ -43,6 +45,10 @@ pub struct Image {
     pub ptx_version: Option<(u16, u16)>,
     /// Whether this is an input of device linking whose result is in the same file. It never runs.
     pub superseded: bool,
+    /// Whether it lies among others that nothing groups: as an array in a program's data, or in a dump.
+    pub is_embedded: bool,
+    /// The images of one program, library or object share this number. A static library is one.
+    pub binary: u32,
     pub(crate) payload: Span,
     pub(crate) group: Option<Group>,
 }
@@ -73,6 +79,8 @@ impl Image {
             source_name: None,
             ptx_version: None,
             superseded: false,
+            is_embedded: false,
+            binary: 0,
             payload,
             group: None,
         }

@@ -6,6 +6,7 @@
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crc32fast::Hasher;
 use miniz_oxide::inflate::stream::{InflateState, inflate};
 use miniz_oxide::{DataFormat, MZError, MZFlush};
 
@@ -28,6 +29,8 @@ struct Saved {
     checkpoints: Vec<Cursor>,
     /// Where the last read ended, since the next one usually follows it.
     latest: Option<Cursor>,
+    /// Of all the bytes, once a read has reached the end.
+    crc: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -35,12 +38,22 @@ struct Cursor {
     state: Box<InflateState>,
     consumed: u64,
     position: u64,
+    /// Of the bytes before `position`.
+    crc: Hasher,
 }
 
 impl Inflated {
     pub fn new(stored: Span, size: u64) -> Self {
         let interval = (size / MOST_CHECKPOINTS).max(SHORTEST_INTERVAL);
         Self { stored, size, interval, saved: Mutex::default() }
+    }
+
+    /// The CRC of all the bytes. It costs nothing if a read has reached their end.
+    pub fn crc(&self) -> io::Result<u32> {
+        if self.saved().crc.is_none() && self.size > 0 {
+            self.read_exact_at(self.size - 1, &mut [0])?;
+        }
+        Ok(self.saved().crc.unwrap_or_default())
     }
 
     fn saved(&self) -> MutexGuard<'_, Saved> {
@@ -56,9 +69,12 @@ impl Inflated {
         }
         match passed.checked_sub(1) {
             Some(index) => saved.checkpoints[index].clone(),
-            None => {
-                Cursor { state: InflateState::new_boxed(DataFormat::Raw), consumed: 0, position: 0 }
-            }
+            None => Cursor {
+                state: InflateState::new_boxed(DataFormat::Raw),
+                consumed: 0,
+                position: 0,
+                crc: Hasher::new(),
+            },
         }
     }
 
@@ -69,6 +85,7 @@ impl Inflated {
         input: &mut Input,
         mut out: &mut [u8],
     ) -> io::Result<()> {
+        let needs_crc = self.saved().crc.is_none();
         while !out.is_empty() {
             let to_checkpoint = self.interval - cursor.position % self.interval;
             let step = to_checkpoint.min(out.len() as u64) as usize;
@@ -83,8 +100,14 @@ impl Inflated {
             }
             cursor.consumed += result.bytes_consumed as u64;
             cursor.position += result.bytes_written as u64;
+            if needs_crc {
+                cursor.crc.update(&out[..result.bytes_written]);
+            }
             out = &mut out[result.bytes_written..];
             let mut saved = self.saved();
+            if cursor.position == self.size && saved.crc.is_none() {
+                saved.crc = Some(cursor.crc.clone().finalize());
+            }
             if cursor.position == (saved.checkpoints.len() as u64 + 1) * self.interval {
                 saved.checkpoints.push(cursor.clone());
             }
@@ -158,6 +181,7 @@ mod tests {
             assert_eq!(bytes, original[offset..offset + size]);
         }
         assert_eq!(member.saved().checkpoints.len(), 28);
+        assert_eq!(member.crc().unwrap(), crc32fast::hash(&original));
     }
 
     #[test]

@@ -6,6 +6,7 @@
 mod ar;
 mod coff;
 mod compression;
+mod dump;
 mod elf;
 mod embedded;
 mod error;
@@ -16,14 +17,16 @@ mod identify;
 mod image;
 mod inflate;
 pub mod limits;
+mod pickle;
 mod read;
 mod scan;
+mod tables;
 mod zip;
 mod zip_writer;
 
 pub use compression::Compression;
 pub use error::Error;
-pub use foreign::Foreign;
+pub use foreign::{Foreign, ToolText};
 pub use image::{Image, Kind};
 pub use read::{ReadAt, Span};
 pub use scan::{OtherFile, Scan, Warning};

@@ -33,12 +33,19 @@ pub struct Span {
     file: Arc<dyn ReadAt>,
     start: u64,
     size: u64,
+    /// For a whole member of a zip archive, its CRC.
+    crc: Option<u32>,
 }
 
 impl Span {
     /// The whole of a file.
     pub fn new(file: Arc<dyn ReadAt>) -> Self {
-        Self { size: file.size(), start: 0, file }
+        Self { size: file.size(), start: 0, file, crc: None }
+    }
+
+    /// The same bytes, which [`read_all`](Self::read_all) then checks.
+    pub(crate) fn with_crc(self, crc: u32) -> Self {
+        Self { crc: Some(crc), ..self }
     }
 
     /// The length in bytes.
@@ -49,7 +56,11 @@ impl Span {
     /// Every byte, up to the limit for one image.
     pub fn read_all(&self) -> Result<Vec<u8>, Error> {
         limits::IMAGE_SIZE.check(self.size)?;
-        self.peek(0, self.size as usize)
+        let bytes = self.peek(0, self.size as usize)?;
+        if self.crc.is_some_and(|crc| crc != crc32fast::hash(&bytes)) {
+            return Err(Error::Checksum);
+        }
+        Ok(bytes)
     }
 
     /// Up to `most` bytes from `offset`: fewer at the end, none past it.
@@ -72,7 +83,7 @@ impl Span {
     pub fn clamp(&self, offset: u64, size: u64) -> Self {
         let offset = offset.min(self.size);
         let size = size.min(self.size - offset);
-        Self { file: self.file.clone(), start: self.start + offset, size }
+        Self { file: self.file.clone(), start: self.start + offset, size, crc: None }
     }
 
     /// A header or a table, whole.

@@ -5,7 +5,7 @@ mod findings;
 use std::collections::HashMap;
 
 use cubinscope_analysis::compatibility::{self, Build, Packing};
-use cubinscope_analysis::gpu::{Gpu, Limits, Version};
+use cubinscope_analysis::gpu::{Driver, Gpu, Limits, Version};
 use cubinscope_api::Target;
 use cubinscope_api::words::{count, counted};
 use cubinscope_api::{self as api, ImageKind, Verdict};
@@ -233,7 +233,7 @@ fn jit_driver<'a>(fatbins: impl Iterator<Item = &'a Fatbin>, gpu: &Limits) -> Op
 }
 
 fn driver_in_words(cuda: Version) -> String {
-    match cuda.driver_branch() {
+    match Driver::for_cuda(cuda).branch() {
         Some(branch) => format!("a driver for CUDA {cuda} (R{branch}) or later"),
         None => format!("a driver for CUDA {cuda} or later"),
     }

@@ -9,8 +9,11 @@ use cubinscope_container::Foreign;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The one file that was given holds no device code.
-    #[error("{name} {what}.")]
+    #[error("{name} {}.", what_it_is(name, *what))]
     Foreign { name: String, what: Foreign },
+    /// An archive has no device code, unless it is in a member that was not opened.
+    #[error("{name} has no CUDA device code in what could be opened. Its member {member} {what}.")]
+    Unopened { name: String, member: String, what: Foreign },
     /// None of the files that were given holds device code.
     #[error(
         "None of the {files} files has CUDA device code. Open a cubin, a fatbin, a PTX file, \
@@ -31,9 +34,19 @@ pub enum Error {
     #[error("{what} must be from {} to {} on sm_{sm}, not {value}.", valid.start(), valid.end())]
     OutOfRange { what: &'static str, value: u32, valid: RangeInclusive<u32>, sm: u32 },
     #[error(
-        "The number of registers is not recorded: PTX has none until it is compiled. Give one."
+        "The number of registers is not recorded: PTX has none until it is compiled, and none is read \
+         from a listing. Give one."
     )]
     NoRegisterCount,
     #[error("Name a GPU, such as H100 or sm_90.")]
     NoGpu,
+}
+
+fn what_it_is(name: &str, what: Foreign) -> String {
+    if what == Foreign::Text && name.ends_with(".py") {
+        return "is Python source, not a binary. Run it, and open the cache of its JIT compiler, such \
+                as `~/.triton/cache` or `~/.cupy/kernel_cache`"
+            .into();
+    }
+    what.to_string()
 }

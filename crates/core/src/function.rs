@@ -98,19 +98,17 @@ impl Function {
 
     /// The functions inside this one's section, by offset.
     pub(crate) fn callees(&self) -> Vec<cubinscope_cubin::Callee> {
-        let cubin = self.module.cubin();
-        cubin.map_or_else(Vec::new, |cubin| cubin.callees(&cubin.functions()[self.index]))
+        self.module.callees(self.index)
     }
 
     /// The first call decodes the whole function.
     pub fn labels(&self) -> &Labels {
         self.labels.get_or_init(|| {
-            let (callees, references) =
-                self.module.cubin().map_or_else(Default::default, |cubin| {
-                    let function = &cubin.functions()[self.index];
-                    (cubin.callees(function), cubin.references(function))
-                });
-            Labels::find(self.code(), callees, references, self.indirect_branches())
+            let references = match self.module.cubin() {
+                Some(cubin) => cubin.references(&cubin.functions()[self.index]),
+                None => Vec::new(),
+            };
+            Labels::find(self.code(), self.callees(), references, self.indirect_branches())
         })
     }
 

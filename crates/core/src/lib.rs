@@ -37,4 +37,4 @@ pub use launch::{Launch, LaunchOptions, TritonMetadata, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};
-pub use workspace::{Input, Module, OtherFile, TargetImages, Workspace};
+pub use workspace::{Input, Module, OpenOptions, OtherFile, TargetImages, Workspace};

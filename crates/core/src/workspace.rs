@@ -1,19 +1,25 @@
 //! An open set of files.
 
 mod cache;
+mod family;
+mod file_names;
+mod left_out;
 mod module;
+mod open;
 mod targets;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use cubinscope_api as api;
-use cubinscope_container::{self as container, Foreign, Kind, ReadAt, Scan, Span};
+use cubinscope_container::{self as container, Foreign, Kind, ReadAt, Span};
 use cubinscope_cubin::names_from_start;
 
 use self::cache::Cache;
+use self::family::Family;
 pub(crate) use self::module::Contents;
 pub use self::module::Module;
+pub use self::open::OpenOptions;
 pub use self::targets::TargetImages;
 use crate::profile::Profiles;
 use crate::{Error, Function};
@@ -57,7 +63,6 @@ pub struct Workspace {
     name: String,
     pub(crate) stored: Vec<container::Image>,
     images: Vec<api::Image>,
-    /// The images of each fatbin, and of each set of loose files with one stem.
     families: HashMap<Family, Vec<usize>>,
     others: Vec<OtherFile>,
     /// Positions in `others`, by path.
@@ -67,91 +72,7 @@ pub struct Workspace {
     cache: Cache,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Family {
-    Fatbin(u32),
-    Stem(String),
-}
-
-impl Family {
-    fn of(image: &api::Image) -> Self {
-        let member = image.member.as_deref().unwrap_or_default();
-        let stem = member.rsplit_once('.').map_or(member, |parts| parts.0);
-        // `a.sm_90.cubin` belongs with `a.sm_80.ptx`.
-        let stem = stem
-            .rsplit_once(".sm_")
-            .filter(|(_, arch)| !arch.contains(['.', '/']))
-            .map_or(stem, |parts| parts.0);
-        image.fatbin.map_or_else(|| Self::Stem(stem.into()), Self::Fatbin)
-    }
-}
-
 impl Workspace {
-    /// Lists the images in `inputs`, reading headers only. It fails if there is neither an image nor a
-    /// profile, saying what the files are.
-    pub fn open(inputs: Vec<Input>) -> Result<Self, Error> {
-        match inputs.as_slice() {
-            [only] => Self::scan(only.name.clone(), false, inputs),
-            _ => Self::open_folder(inputs),
-        }
-    }
-
-    /// The same, but even a single input is shown as a member.
-    pub fn open_folder(inputs: Vec<Input>) -> Result<Self, Error> {
-        Self::scan(String::new(), true, inputs)
-    }
-
-    fn scan(name: String, as_members: bool, inputs: Vec<Input>) -> Result<Self, Error> {
-        let mut scan = Scan::default();
-        let input_count = inputs.len();
-        for input in inputs {
-            scan.add(as_members.then_some(&input.name), Span::new(input.data));
-        }
-        let profiles = Profiles::open_reports(&mut scan, &name);
-        let path = |member: &Option<Arc<str>>| member.as_deref().unwrap_or(&name).to_owned();
-        let unreadable = (scan.warnings.iter()).map(|warning| Error::Unreadable {
-            name: path(&warning.member),
-            reason: warning.error.to_string(),
-        });
-        let others: Vec<_> = (scan.others.into_iter())
-            .map(|other| OtherFile {
-                path: path(&other.member),
-                what: other.what,
-                data: other.data,
-            })
-            .collect();
-        let unreadable: Vec<_> = unreadable.collect();
-        let warnings =
-            unreadable.iter().map(|error| api::Warning { message: error.to_string() }).collect();
-
-        // Superseded images come last, so that leaving them out leaves no gap in the numbering.
-        let mut stored = scan.images;
-        stored.sort_by_key(|image| image.superseded);
-        let images: Vec<_> = stored.iter().enumerate().map(describe).collect();
-        let mut families = HashMap::<_, Vec<_>>::new();
-        for image in &images {
-            families.entry(Family::of(image)).or_default().push(image.index);
-        }
-        let cache = Cache::default();
-        let mut workspace = Self {
-            name,
-            stored,
-            images,
-            families,
-            others,
-            other_positions: OnceLock::new(),
-            warnings,
-            profiles,
-            cache,
-        };
-        workspace.open_tables();
-        if workspace.images.is_empty() && workspace.profile_names().len() == 0 {
-            let cause = workspace.profiles.into_refusals().chain(unreadable).next();
-            return Err(cause.unwrap_or_else(|| explain_absence(&workspace.others, input_count)));
-        }
-        Ok(workspace)
-    }
-
     /// The images that can run, in file order.
     pub fn images(&self) -> &[api::Image] {
         &self.images[..self.images.partition_point(|image| !image.superseded)]
@@ -174,7 +95,7 @@ impl Workspace {
         Some(&self.others[*positions.get(path)?])
     }
 
-    /// What could not be read while opening.
+    /// What was left out while opening.
     pub fn warnings(&self) -> &[api::Warning] {
         &self.warnings
     }
@@ -193,7 +114,7 @@ impl Workspace {
     /// [`Module::into_buffer`] to the next call.
     pub fn load(&self, image: usize, mut buffer: Vec<u8>) -> Result<Module, Error> {
         let stored = self.stored(image)?;
-        if !matches!(stored.kind, Kind::Cubin | Kind::TextCubin | Kind::Ptx) {
+        if !matches!(stored.kind, Kind::Cubin | Kind::TextCubin | Kind::SassListing | Kind::Ptx) {
             return Err(self.unreadable(image, "images of this kind are listed, but not decoded"));
         }
         stored.read_into(&mut buffer).map_err(|error| self.unreadable(image, error))?;
@@ -232,20 +153,36 @@ impl Workspace {
         Function::new(self.module(image)?, index)
     }
 
-    /// The same number for all builds of the same code.
+    /// The builds of the same code: a fatbin, or loose files whose paths differ only in architecture.
+    pub(crate) fn family(&self, image: &api::Image) -> &[usize] {
+        &self.families[&Family::of(image.index, &self.stored[image.index])]
+    }
+
+    /// The same number for all of a [`family`](Self::family).
     pub(crate) fn first_of_family(&self, image: &api::Image) -> usize {
-        self.families[&Family::of(image)][0]
+        self.family(image)[0]
+    }
+
+    /// Whether an image is a disassembler's listing, which holds instructions and nothing else.
+    pub fn is_listing(&self, image: &api::Image) -> bool {
+        self.stored[image.index].kind == Kind::SassListing
     }
 
     /// The PTX images that may be what a cubin was assembled from, the likeliest first.
     pub fn ptx_beside(&self, cubin: &api::Image) -> Vec<usize> {
         let arch = |index: usize| self.stored[index].arch;
-        let family = self.families.get(&Family::of(cubin)).into_iter().flatten().copied();
-        // The PTX of a device-linked cubin stays with the inputs of the link.
-        let link_inputs =
-            self.images[self.images().len()..].iter().filter(|image| image.member == cubin.member);
-        let mut found: Vec<_> = family
-            .chain(link_inputs.map(|image| image.index))
+        let (own, family) = (&self.stored[cubin.index], self.family(cubin));
+        // The PTX of a device-linked cubin stays with the inputs of the link, and that of an array
+        // may be any other array.
+        let first = if own.is_embedded { 0 } else { self.images().len() };
+        let unattached = (first..self.stored.len()).filter(|index| {
+            let other = &self.stored[*index];
+            other.binary == own.binary
+                && (other.superseded || other.is_embedded)
+                && !family.contains(index)
+        });
+        let mut found: Vec<_> = (family.iter().copied())
+            .chain(unattached)
             .filter(|&index| self.stored[index].kind == Kind::Ptx)
             .filter(|&index| {
                 arch(index).map(|arch| arch.sm) <= arch(cubin.index).map(|arch| arch.sm)
@@ -279,46 +216,5 @@ impl Workspace {
             (Some(_), None) => format!("{file}, image {index}"),
             (Some(_), Some(arch)) => format!("{file}, image {index} ({arch})"),
         }
-    }
-}
-
-/// Picks the file that says most about why there is no device code.
-fn explain_absence(others: &[OtherFile], input_count: usize) -> Error {
-    let first = |what| others.iter().find(|other| other.what == what);
-    // An archive is recorded after its members.
-    let whole = others.last().filter(|_| input_count == 1);
-    match first(Foreign::HipLibrary)
-        .or(first(Foreign::LtoObject))
-        .or(whole)
-        .or(first(Foreign::CudaSource))
-    {
-        Some(other) => Error::Foreign { name: other.path.clone(), what: other.what },
-        None => Error::NoDeviceCode { files: input_count },
-    }
-}
-
-fn describe((index, image): (usize, &container::Image)) -> api::Image {
-    api::Image {
-        index,
-        kind: match image.kind {
-            Kind::Cubin | Kind::TextCubin => api::ImageKind::Cubin,
-            Kind::Ptx => api::ImageKind::Ptx,
-            Kind::LtoIr => api::ImageKind::LtoIr,
-            Kind::TileIr => api::ImageKind::TileIr,
-            Kind::Unknown(_) => api::ImageKind::Unknown,
-        },
-        arch: image.arch,
-        member: image.member.as_deref().map(str::to_owned),
-        size: image.size,
-        compression: match image.compression {
-            container::Compression::None => api::Compression::None,
-            container::Compression::Lz4 => api::Compression::Lz4,
-            container::Compression::Zstd => api::Compression::Zstd,
-        },
-        stored_size: image.stored_size,
-        fatbin: image.fatbin,
-        source_name: image.source_name.clone(),
-        ptx_version: image.ptx_version.map(|(major, minor)| format!("{major}.{minor}")),
-        superseded: image.superseded,
     }
 }

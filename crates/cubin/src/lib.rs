@@ -1,4 +1,4 @@
-//! Reads one device image that is already in memory: a [`Cubin`], a [`TextCubin`] or [`Ptx`].
+//! Reads one device image that is already in memory: a [`Cubin`], a [`TextCubin`], a [`SassListing`] or [`Ptx`].
 //!
 //! NVIDIA does not document the cubin format; `docs/dev/checks.md` says what it was checked against.
 //! This crate is internal to cubinscope and has no stable interface.
@@ -9,6 +9,7 @@ mod error;
 mod info;
 pub mod ir;
 mod lines;
+mod listing;
 mod names;
 mod paths;
 pub mod ptx;
@@ -21,6 +22,7 @@ pub use cubin::data::{Data, Pointer, Variable};
 pub use cubin::{Callee, Cubin, Function, Reference};
 pub use error::Error;
 pub use lines::{Amender, Frame, LineTable, Row};
+pub use listing::{ListedFunction, SassListing};
 pub use names::{FunctionName, names_from_start};
 pub use ptx::Ptx;
 pub use resources::Resources;

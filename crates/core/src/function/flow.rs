@@ -18,11 +18,11 @@ impl Function {
     pub fn flow(&self) -> &Flow {
         self.flow.flow.get_or_init(|| {
             let code = self.code();
-            let (mut callees, mut relocated) = (Vec::new(), Vec::new());
+            let row = |offset| code.index_at(offset);
+            let callees: Vec<_> = self.callees().iter().filter_map(|at| row(at.offset)).collect();
+            let mut relocated = Vec::new();
             if let Some(cubin) = self.module().cubin() {
                 let function = &cubin.functions()[self.index()];
-                let row = |offset| code.index_at(offset);
-                callees.extend(cubin.callees(function).iter().filter_map(|at| row(at.offset)));
                 relocated.extend(cubin.references(function).iter().filter_map(|at| row(at.offset)));
             }
             let recorded = Recorded {

@@ -1,6 +1,6 @@
 //! Finds the profiles among the files that hold no device code.
 
-use cubinscope_api as api;
+use cubinscope_api::{Gap, Warning};
 use cubinscope_container::{Foreign, OtherFile, Scan, Span};
 use cubinscope_profile::{self as profile, Report, Table};
 
@@ -8,10 +8,11 @@ use super::{Contents, ProfileFile, Profiles};
 use crate::{Error, Workspace, decode_text};
 
 /// A wheel or a source tree has thousands of text files. With more than this many, a table must
-/// have both one of the `EXTENSIONS` and a start that announces it. With fewer, either will do.
+/// announce itself within `SHORT_START`, unless it has one of the `EXTENSIONS`.
 const FEW: usize = 8;
+const SHORT_START: usize = 4 << 10;
 /// A program's own output can come first.
-const ANNOUNCED_WITHIN: usize = 256 << 10;
+const LONG_START: usize = 256 << 10;
 const EXTENSIONS: [&str; 7] = ["csv", "tsv", "txt", "log", "out", "prof", "nvprof"];
 
 impl Profiles {
@@ -19,7 +20,7 @@ impl Profiles {
     pub(crate) fn open_reports(scan: &mut Scan, default_name: &str) -> Self {
         let mut profiles = Self::default();
         for other in std::mem::take(&mut scan.others) {
-            let may_be_report = matches!(other.what, Foreign::Report | Foreign::Packed("zstd"));
+            let may_be_report = matches!(other.what, Foreign::Report | Foreign::Compressed("zstd"));
             let name = other.member.as_deref().unwrap_or(default_name).to_owned();
             match other.data.as_ref().filter(|_| may_be_report).map_or(Ok(None), Report::open) {
                 Ok(None) => scan.others.push(other),
@@ -64,17 +65,21 @@ fn add_contents(scan: &mut Scan, file: &OtherFile, report: &Report) -> Vec<Optio
 impl Workspace {
     /// Reads the tables among the text files, and turns what went wrong with any profile into warnings.
     pub(crate) fn open_tables(&mut self) {
-        let cut_short = self.profiles.files.iter().filter_map(|file| match &file.contents {
-            Contents::Report { report, .. } => {
-                Some(partly_read(&file.name, report.fault()?, report.launch_count()))
+        for file in &self.profiles.files {
+            if let Contents::Report { report, .. } = &file.contents
+                && let Some(fault) = report.fault()
+            {
+                // What is lost of a report may have had cubins too.
+                let warning = partly_read(&file.name, fault, report.launch_count());
+                self.warnings.push(Warning { gap: Gap::Code, ..warning });
             }
-            Contents::Table { .. } => None,
-        });
-        self.warnings.extend(cut_short);
+        }
+        // Only reports have been refused so far.
+        let refused_reports = self.profiles.refusals.len();
 
         let texts = self.other_files().iter().filter(|file| file.what.is_text());
-        let are_few = texts.clone().count() <= FEW;
-        let candidates = texts.filter(|file| may_be_table(file, are_few));
+        let count = texts.clone().count();
+        let candidates = texts.filter(|file| may_be_table(file, count));
         let tables: Vec<_> =
             candidates.filter_map(|file| self.read_table(file).transpose()).collect();
         let reports = self.profiles.files.len();
@@ -88,14 +93,18 @@ impl Workspace {
             }
         }
         self.profiles.files.rotate_left(reports);
-        let refusals = self.profiles.refusals.iter();
-        self.warnings.extend(refusals.map(|error| api::Warning { message: error.to_string() }));
+        for (position, refusal) in self.profiles.refusals.iter().enumerate() {
+            if let Error::Unreadable { name, reason } = refusal {
+                let gap = if position < refused_reports { Gap::Code } else { Gap::Launches };
+                self.warnings.push(Warning::new(name, reason, gap));
+            }
+        }
     }
 
     fn read_table(
         &self,
         file: &crate::OtherFile,
-    ) -> Result<Option<(ProfileFile, Option<api::Warning>)>, Error> {
+    ) -> Result<Option<(ProfileFile, Option<Warning>)>, Error> {
         let name = &file.path;
         let table = Table::parse(&decode_text(&file.read()?));
         let table = table.map_err(|error| unreadable(name, error))?;
@@ -107,19 +116,20 @@ impl Workspace {
     }
 }
 
-fn may_be_table(file: &crate::OtherFile, are_few: bool) -> bool {
+fn may_be_table(file: &crate::OtherFile, text_count: usize) -> bool {
     let extension = file.path.rsplit_once('.').map(|parts| parts.1.to_ascii_lowercase());
     let is_named_so = extension.is_some_and(|found| EXTENSIONS.contains(&found.as_str()));
-    let is_announced = || Table::is_announced(&decode_text(&file.start(ANNOUNCED_WITHIN)));
-    if are_few { is_named_so || is_announced() } else { is_named_so && is_announced() }
+    let are_few = text_count <= FEW;
+    let start = if is_named_so || are_few { LONG_START } else { SHORT_START };
+    (are_few && is_named_so) || Table::is_announced(&decode_text(&file.start(start)))
 }
 
-fn partly_read(name: &str, fault: &profile::Error, whole: usize) -> api::Warning {
+fn partly_read(name: &str, fault: &profile::Error, whole: usize) -> Warning {
     let shown = match whole {
         1 => "The one launch that is whole is shown".to_owned(),
         _ => format!("The {whole} launches that are whole are shown"),
     };
-    api::Warning { message: format!("{name}: {fault}. {shown}.") }
+    Warning::new(name, format!("{fault}. {shown}"), Gap::Launches)
 }
 
 pub(super) fn unreadable(name: &str, reason: impl ToString) -> Error {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use cubinscope_api as api;
 use cubinscope_container::{self as container, Kind};
-use cubinscope_cubin::{self as cubin, Cubin, LineTable, Ptx, TextCubin, Toolkit};
+use cubinscope_cubin::{self as cubin, Cubin, LineTable, Ptx, SassListing, TextCubin, Toolkit};
 use cubinscope_sass::Code;
 
 use crate::function::spills;
@@ -26,6 +26,7 @@ pub struct Module {
 pub(crate) enum Contents {
     Cubin(Box<Cubin>),
     Text(TextCubin),
+    Listing(SassListing),
     Ptx(Arc<Ptx>),
 }
 
@@ -36,7 +37,8 @@ impl Module {
         bytes: Vec<u8>,
     ) -> Result<Self, cubin::Error> {
         let contents = match stored.kind {
-            Kind::Ptx => Contents::Ptx(Arc::new(Ptx::parse(decode_text(&bytes)))),
+            Kind::Ptx => Contents::Ptx(Arc::new(Ptx::parse(lines_of(&bytes)))),
+            Kind::SassListing => Contents::Listing(SassListing::parse(&lines_of(&bytes))?),
             // The fatbins of CUDA 2 and 3 can hold text under the kind of a cubin.
             _ if stored.kind == Kind::TextCubin || bytes.starts_with(b"architecture") => {
                 Contents::Text(TextCubin::parse(&decode_text(&bytes))?)
@@ -47,17 +49,16 @@ impl Module {
             Contents::Cubin(cubin) => (cubin.sm(), cubin.toolkit()),
             _ => (stored.arch.map_or(0, |arch| arch.sm), Toolkit::default()),
         };
-        let (is_debug_build, source_lines, ptx_lines, debug_ptx) = Default::default();
         Ok(Self {
             image,
             sm,
             toolkit,
             contents,
             triton: Ok(None),
-            is_debug_build,
-            source_lines,
-            ptx_lines,
-            debug_ptx,
+            is_debug_build: OnceLock::new(),
+            source_lines: OnceLock::new(),
+            ptx_lines: OnceLock::new(),
+            debug_ptx: OnceLock::new(),
         })
     }
 
@@ -162,6 +163,9 @@ impl Module {
                 cubin.functions().get(index).map(|found| (&*found.name, found.is_kernel))
             }
             Contents::Text(cubin) => cubin.kernels.get(index).map(|found| (&*found.name, true)),
+            Contents::Listing(listing) => {
+                listing.functions.get(index).map(|found| (&*found.name, found.is_kernel()))
+            }
             Contents::Ptx(ptx) => {
                 ptx.functions().get(index).map(|found| (&*found.name, found.is_kernel))
             }
@@ -179,7 +183,7 @@ impl Module {
         match &self.contents {
             Contents::Cubin(cubin) => Some(&cubin.functions().get(index)?.resources),
             Contents::Text(cubin) => Some(&cubin.kernels.get(index)?.resources),
-            Contents::Ptx(_) => None,
+            Contents::Listing(_) | Contents::Ptx(_) => None,
         }
     }
 
@@ -189,7 +193,24 @@ impl Module {
                 cubin.functions().get(index).map_or(&[], |function| cubin.code(function))
             }
             Contents::Text(cubin) => cubin.kernels.get(index).map_or(&[], |kernel| &kernel.code),
+            Contents::Listing(listing) => {
+                listing.functions.get(index).map_or(&[], |function| &function.code)
+            }
             Contents::Ptx(_) => &[],
+        }
+    }
+
+    /// The functions inside this one's section, by offset.
+    pub(crate) fn callees(&self, index: usize) -> Vec<cubin::Callee> {
+        match &self.contents {
+            Contents::Cubin(cubin) => cubin.callees(&cubin.functions()[index]),
+            Contents::Listing(listing) => {
+                let callees = listing.functions[index].callees.iter();
+                callees
+                    .map(|callee| cubin::Callee { name: callee.name.clone(), ..*callee })
+                    .collect()
+            }
+            Contents::Text(_) | Contents::Ptx(_) => Vec::new(),
         }
     }
 
@@ -228,4 +249,10 @@ impl Module {
             })
         })
     }
+}
+
+/// Text whose lines end in LF or CRLF, even if it was saved with CR alone.
+fn lines_of(bytes: &[u8]) -> String {
+    let text = decode_text(bytes);
+    if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }

@@ -175,7 +175,7 @@ fn what_cannot_be_read_exactly_is_refused_by_its_cause() {
     );
     assert_has(
         &refused("text", "==PROF== Connected to process 1\n  Duration  us  14.2\n".into()),
-        "add `--csv`",
+        "no table of metrics",
     );
     assert_has(
         &refused("denied", "==ERROR== ERR_NVGPUCTRPERM - no access\n".into()),
