@@ -40,6 +40,14 @@ pub fn warn(workspace: &Workspace) {
 
 /// The same as [`open`] without the warnings. It may hold only profiles.
 pub fn open_quietly(paths: &[PathBuf]) -> Result<Workspace> {
+    open_through(paths, |_, input| input)
+}
+
+/// The same, with what `wrap` makes of each input and its path.
+pub fn open_through(
+    paths: &[PathBuf],
+    mut wrap: impl FnMut(&Path, Input) -> Input,
+) -> Result<Workspace> {
     let meter = Arc::new(Meter::default());
     let mut options = OpenOptions::default();
     let mut inputs = Inputs::default();
@@ -57,7 +65,8 @@ pub fn open_quietly(paths: &[PathBuf]) -> Result<Workspace> {
     }
     ensure!(!inputs.list.is_empty(), "{} is a folder with no files in it.", paths[0].display());
     options.as_members |= paths.len() > 1;
-    let workspace = Workspace::open_with(inputs.list, &options)?;
+    let inputs = inputs.list.into_iter().map(|(path, input)| wrap(&path, input)).collect();
+    let workspace = Workspace::open_with(inputs, &options)?;
     meter.total.store(0, Relaxed);
     Ok(workspace)
 }
@@ -65,7 +74,7 @@ pub fn open_quietly(paths: &[PathBuf]) -> Result<Workspace> {
 /// The files to open, each once however many paths lead to it.
 #[derive(Default)]
 struct Inputs {
-    list: Vec<Input>,
+    list: Vec<(PathBuf, Input)>,
     /// Each file's position in `list`, and whether it is there by the name of a link.
     known: HashMap<FileId, (usize, bool)>,
 }
@@ -73,18 +82,18 @@ struct Inputs {
 impl Inputs {
     fn add(&mut self, input: Input, path: &Path) {
         let Some(id) = FileId::of(path).filter(|_| path != Path::new("-")) else {
-            return self.list.push(input);
+            return self.list.push((path.to_owned(), input));
         };
         let is_link = path.is_symlink();
         match self.known.get_mut(&id) {
             // A file's own name is the one that its JSON and its PTX share.
             Some((position, was_link @ true)) if !is_link => {
-                (self.list[*position], *was_link) = (input, false);
+                (self.list[*position], *was_link) = ((path.to_owned(), input), false);
             }
             Some(_) => {}
             None => {
                 self.known.insert(id, (self.list.len(), is_link));
-                self.list.push(input);
+                self.list.push((path.to_owned(), input));
             }
         }
     }
@@ -106,7 +115,7 @@ impl Inputs {
                 Err((path, error)) => {
                     let ending = if path.is_dir() { "/" } else { "" };
                     let data = Arc::new(Unreadable(error.to_string()));
-                    self.list.push(Input { name: name(&path) + ending, data });
+                    self.list.push((path.clone(), Input { name: name(&path) + ending, data }));
                 }
             }
         }

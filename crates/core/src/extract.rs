@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cubinscope_api as api;
 use cubinscope_container::ZipWriter;
 
-use crate::{Error, Function, Module, Workspace, decode_text};
+use crate::{Error, Function, Module, Workspace, decode_text, triton};
 
 /// What to put into a zip.
 pub struct Extract<'a> {
@@ -44,8 +44,12 @@ impl Workspace {
                 bytes = decode_text(&bytes).trim_end_matches('\0').into();
             }
             zip.add(format!("{stem}.{kind}"), &bytes)?;
-            if let (Some(json), Some(_)) = (self.json_beside(image), module.triton()) {
-                zip.add(format!("{stem}.json"), &json.read()?)?;
+            if module.triton().is_some() {
+                for extension in triton::COMPANIONS {
+                    if let Some(file) = self.file_beside(image, extension) {
+                        zip.add(format!("{stem}.{extension}"), &file.read()?)?;
+                    }
+                }
             }
             seen.add(&module, what.is_wanted)?;
         }

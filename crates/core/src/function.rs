@@ -16,6 +16,7 @@ use cubinscope_sass::{self as sass, Code, Instruction, RegisterFile};
 use self::flow::FlowCache;
 pub use self::labels::{Label, Labels};
 pub use self::ptx::PtxView;
+pub(crate) use self::ptx::ptx_token_kind;
 pub use self::resources::{FunctionResources, ImageBuild, csv_cell};
 use crate::{Error, Module};
 

@@ -3,7 +3,6 @@
 mod advice;
 mod options;
 mod profiled;
-mod triton;
 
 use std::ops::RangeInclusive;
 
@@ -13,7 +12,6 @@ use cubinscope_api::{self as api, BlockShape, BlockSizeFrom, Limiter, Target};
 
 pub use self::options::LaunchOptions;
 use self::profiled::ProfiledLaunch;
-pub use self::triton::TritonMetadata;
 use crate::{Error, Function, Workspace};
 
 /// One launch, with every figure settled.

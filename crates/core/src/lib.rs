@@ -19,6 +19,7 @@ pub mod names;
 pub mod profile;
 mod size;
 pub mod source;
+pub mod triton;
 mod workspace;
 
 pub use breakpoint::LineSearch;
@@ -33,8 +34,9 @@ pub use findings::{Baseline, BuildSurvey, line_info_recipes};
 pub use function::{
     FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,
 };
-pub use launch::{Launch, LaunchOptions, TritonMetadata, gpu_classes};
+pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};
+pub use triton::TritonMetadata;
 pub use workspace::{Input, Module, OpenOptions, OtherFile, TargetImages, Workspace};

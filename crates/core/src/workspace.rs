@@ -22,6 +22,7 @@ pub use self::module::Module;
 pub use self::open::OpenOptions;
 pub use self::targets::TargetImages;
 use crate::profile::Profiles;
+use crate::triton::BestConfigs;
 use crate::{Error, Function};
 
 /// A file that the user gave.
@@ -67,6 +68,7 @@ pub struct Workspace {
     others: Vec<OtherFile>,
     /// Positions in `others`, by path.
     other_positions: OnceLock<HashMap<String, usize>>,
+    pub(crate) best_configs: OnceLock<BestConfigs>,
     pub(crate) warnings: Vec<api::Warning>,
     pub(crate) profiles: Profiles,
     cache: Cache,

@@ -138,13 +138,18 @@ impl PtxView {
         self.ptx.chain(number)
     }
 
+    /// The same, with the columns.
+    pub(crate) fn positions(&self, number: u32) -> impl Iterator<Item = (&str, u32, u32)> {
+        self.ptx.positions(number)
+    }
+
     /// Yields a line in typed pieces.
     pub fn tokens(&self, number: u32, mut emit: impl FnMut(api::TokenKind, &str)) {
-        ptx::tokens(self.line(number), |kind, text| emit(token_kind(kind, text), text));
+        ptx::tokens(self.line(number), |kind, text| emit(ptx_token_kind(kind, text), text));
     }
 }
 
-fn token_kind(kind: TokenKind, text: &str) -> api::TokenKind {
+pub(crate) fn ptx_token_kind(kind: TokenKind, text: &str) -> api::TokenKind {
     // PTX leaves the names of registers free, but every compiler calls its predicates `%p1`.
     let is_predicate = || {
         text.strip_prefix("%p").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))

@@ -75,6 +75,7 @@ impl Workspace {
             families,
             others,
             other_positions: OnceLock::new(),
+            best_configs: OnceLock::new(),
             warnings,
             profiles,
             cache,

@@ -4,7 +4,8 @@ use cubinscope_api::{BlockShape, Configuration, Image};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Error, OtherFile, Workspace, decode_text};
+use super::BestConfigs;
+use crate::{Error, Workspace, decode_text};
 
 const WARP_SIZE: u32 = 32;
 /// A JSON file with none of these is some other tool's.
@@ -48,18 +49,17 @@ impl TritonMetadata {
 impl Workspace {
     /// `None` if no JSON of Triton's lies beside the image.
     pub(crate) fn triton_metadata(&self, image: &Image) -> Result<Option<TritonMetadata>, Error> {
-        let Some(file) = self.json_beside(image) else { return Ok(None) };
-        TritonMetadata::parse(&decode_text(&file.read()?)).map_err(|error| Error::Unreadable {
+        let Some(file) = self.file_beside(image, "json") else { return Ok(None) };
+        let parsed = TritonMetadata::parse(&decode_text(&file.read()?));
+        let mut metadata = parsed.map_err(|error| Error::Unreadable {
             name: file.path.clone(),
             reason: format!("Triton's JSON is damaged, so the launch is not known ({error})"),
-        })
-    }
-
-    pub(crate) fn json_beside(&self, image: &Image) -> Option<&OtherFile> {
-        if image.fatbin.is_some() {
-            return None;
+        })?;
+        let best_configs = self.best_configs.get_or_init(|| BestConfigs::read(self));
+        if let (Some(metadata), Some(constants)) = (&mut metadata, best_configs.constants_of(image))
+        {
+            metadata.configuration.constants.extend(constants.clone());
         }
-        let (stem, _) = image.member.as_ref()?.rsplit_once('.')?;
-        self.other_file(&format!("{stem}.json"))
+        Ok(metadata)
     }
 }
