@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::run::{assert_has, items, refusal, run, scratch, summary, text};
+use crate::run::{assert_has, fixture, items, refusal, run, scratch, summary, text};
 
 const TOUR: &str = "cubins/tour.sm_90.cubin";
 
@@ -35,8 +35,10 @@ fn each_trait_of_the_tour_is_found_on_its_line_and_nothing_else() {
         let file = format!("cubins/tour.sm_{arch}.cubin");
         let found = findings(&[&file]);
         // On some architectures ptxas ignores the bounds, and nothing spills.
-        let spills =
-            items("functions", &["resources", &file, "-k", "spill"])[0]["spill_stores"] != 0;
+        let printed = std::fs::read_to_string(fixture(&format!("cubins/tour.sm_{arch}.ptxas.txt")));
+        let spills = printed.unwrap().lines().any(|line| {
+            line.contains("bytes spill stores") && !line.contains(" 0 bytes spill stores")
+        });
         let expected = traits.iter().filter(|(kernel, ..)| spills || *kernel != "spill");
         assert_eq!(
             found.len(),

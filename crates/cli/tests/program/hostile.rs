@@ -84,35 +84,107 @@ fn a_truncated_file_opens_as_far_as_it_goes() {
     }
 }
 
-#[test]
-fn names_and_paths_stay_text() {
-    let mut cubin = read("cubins/tour.sm_90.cubin");
-    for (plain, hostile) in
-        [(b"unflatten", b"\x1b[2J\r\n\x07=1"), (b"warp_math", b"\x1b]0;\"<b>\\")]
-    {
-        for at in 0..cubin.len() - plain.len() {
-            if cubin[at..].starts_with(plain) {
-                cubin[at..at + plain.len()].copy_from_slice(hostile);
+/// A fixture in which some names hold escapes, a new line, a formula, markup and a change of direction.
+fn with_hostile_names(name: &str) -> Vec<u8> {
+    let mut bytes = read(name);
+    for (plain, hostile) in [
+        (&b"unflatten"[..], &b"\x1b[2J\r\n\x07=1"[..]),
+        (b"warp_math", b"\x1b]0;\"<b>\\"),
+        (b"damp", b"\x1b\xe2\x80\xae"),
+        (b"tour.cu", b"\x1b\xc2\x9b|`<b"),
+    ] {
+        for at in 0..bytes.len() - plain.len() {
+            if bytes[at..].starts_with(plain) {
+                bytes[at..at + plain.len()].copy_from_slice(hostile);
             }
         }
     }
-    let file = scratch("escapes.a", archive(b"../\x1b[31m\xc2\x9b", &cubin));
-    let commands: [&[&str]; 6] = [
-        &["list"],
-        &["resources"],
-        &["ptx"],
-        &["sass", "--source", "--ptx"],
-        &["size", "--by", "kernel"],
-        &["sass", "--kernel", "absent"],
-    ];
-    for arguments in commands {
-        let ran = run(&[arguments, &[&file]].concat());
-        let shown = ran.stdout + &ran.stderr;
-        assert_has(&shown, "\\u{1b}");
-        assert!(!shown.contains(['\x1b', '\r', '\x07', '\u{9b}']), "{arguments:?}");
+    bytes
+}
+
+#[track_caller]
+fn assert_stays_text(arguments: &[&str]) {
+    let ran = run(arguments);
+    let shown = ran.stdout + &ran.stderr;
+    assert!(shown.contains("u{1b}"), "{arguments:?} shows none of the names: {shown}");
+    let steering =
+        shown.chars().find(|&it| (it.is_control() && !"\n\t".contains(it)) || it == '\u{202e}');
+    assert_eq!(steering, None, "{arguments:?}");
+    assert!(!shown.contains("\n\\u{7}"), "{arguments:?} lets a name start a line");
+}
+
+#[test]
+fn names_and_paths_stay_text() {
+    let cubin = with_hostile_names("cubins/tour.sm_90.cubin");
+    let file = &*scratch("escapes.a", archive(b"../\x1b[31m\xc2\x9b", &cubin));
+    let edited = &*scratch("escapes.cubin", with_hostile_names("diff/edited.cubin"));
+    let zip = &*scratch("escapes.zip", "");
+    for arguments in [
+        &["list", file][..],
+        &["resources", file],
+        &["resources", file, "--long"],
+        &["resources", file, "--csv"],
+        &["ptx", file, "--source"],
+        &["sass", file, "--source", "--ptx"],
+        &["sass", file, "--kernel", "absent"],
+        &["cfg", file],
+        &["size", file, "--by", "kernel"],
+        &["size", file, "--by", "member"],
+        &["occupancy", file, "--block-size", "96"],
+        &["line", file, "absent.cu:1"],
+        &["extract", file, "-o", zip],
+        &["check", file, "--all"],
+        &["check", file, "--gpu", "T4", "--max-registers", "8"],
+        &["check", file, "--baseline", "cubins/tour.sm_90.cubin"],
+        &["diff", file, edited],
+        &["diff", file, edited, "--ptx"],
+        &["diff", file, edited, "--markdown"],
+        &["diff", "cubins/tour.sm_90.cubin", file],
+        &["diff", file, "--old-kernel", "absent", "--new-kernel", "saxpy"],
+    ] {
+        assert_stays_text(arguments);
     }
-    assert_has(
-        &summary(&items("functions", &["sass", &file, "--source"]), &["name"]),
-        "\x1b[2J\r\n",
-    );
+    let names = summary(&items("functions", &["sass", file, "--source"]), &["name"]);
+    assert_has(&names, "\x1b[2J\r\n");
+}
+
+#[test]
+fn so_do_those_in_a_profile() {
+    let report = &*scratch("escapes.ncu-rep", with_hostile_names("profiles/tour.small.ncu-rep"));
+    for arguments in [
+        &["profile", report][..],
+        &["profile", report, "--sass"],
+        &["profile", report, "--metrics"],
+        &["profile", report, "--csv"],
+        &["profile", report, "--csv", "--sass"],
+        &["profile", report, "--kernel", "absent"],
+        &["check", report],
+        &["diff", report, "profiles/tour_fixed.small.ncu-rep"],
+    ] {
+        assert_stays_text(arguments);
+    }
+}
+
+/// Graphviz refuses a string of more than 16,384 bytes without an escape in it.
+#[test]
+fn a_graph_has_no_endless_string() {
+    let (mut cubin, name) = (read("cubins/callee.sm_90.rdc.cubin"), "k".repeat(60_000));
+    // The table of section names moves to the end of the file, with each function's name made longer.
+    let number = |at: usize| u64::from_le_bytes(cubin[at..][..8].try_into().unwrap()) as usize;
+    let header = |section: usize| number(0x28) + 64 * section;
+    let names = header(number(0x38) >> 48);
+    let mut table = cubin[number(names + 0x18)..][..number(names + 0x20)].to_vec();
+    let sections = (0..number(0x3c) & 0xffff).map(header);
+    let code = sections.filter(|&at| table[number(at) & 0xffff_ffff..].starts_with(b".text."));
+    for at in code.collect::<Vec<_>>() {
+        cubin[at..at + 4].copy_from_slice(&(table.len() as u32).to_le_bytes());
+        table.extend(format!(".text.{name}\0").bytes());
+    }
+    let extent = [cubin.len(), table.len()].map(|number| (number as u64).to_le_bytes());
+    cubin[names + 0x18..][..16].copy_from_slice(&extent.concat());
+    let file = scratch("long-name.cubin", [cubin, table].concat());
+    assert_eq!(items("functions", &["cfg", &file])[0]["name"], name);
+    let graph = run(&["cfg", &file]).stdout;
+    assert_has(&graph, "kkk…kkk");
+    assert!(graph.split(['"', '\\']).all(|piece| piece.len() < 1000));
 }

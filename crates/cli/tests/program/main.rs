@@ -10,6 +10,7 @@ mod inputs;
 mod lines;
 mod listings;
 mod profile;
+mod promises;
 mod registers;
 mod run;
 mod sheets;

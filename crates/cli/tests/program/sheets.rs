@@ -1,5 +1,6 @@
 //! What `resources` offers beyond the figures of `ptxas -v`.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::run::{assert_has, fixture, items, summary, text};
@@ -38,5 +39,6 @@ fn csv_has_a_row_for_each_function() {
             "0,sm_80,,_Z5spilliPKfPf,\"spill(int, float const*, float*)\",true,32,192,"
         )
     );
-    assert_eq!(text(&["resources", TOUR, "--csv"]).len(), csv.len());
+    let unsorted = text(&["resources", TOUR, "--csv"]);
+    assert_eq!(BTreeSet::from_iter(unsorted.lines()), BTreeSet::from_iter(rows));
 }

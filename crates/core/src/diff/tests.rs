@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cubinscope_api::diff::{Fate, Status};
 
 use super::*;
-use crate::{Input, short_name};
+use crate::Input;
 
 macro_rules! fixtures {
     ($($name:ident = $file:literal,)*) => {
@@ -20,6 +20,8 @@ fixtures! {
     SPACED = "diff/spaced.cubin",
     EDITED = "diff/edited.cubin",
     FAST = "diff/fast.cubin",
+    DURATIONS = "profiles/tour.small.expected.jsonl",
+    FIXED_DURATIONS = "profiles/tour_fixed.small.expected.jsonl",
     DATA = "diff/data.cubin",
     SHIFTED = "diff/shifted.cubin",
     DATA_PTX = "diff/data.ptx",
@@ -170,11 +172,13 @@ fn the_ptx_in_two_cubins_can_be_compared() {
 fn two_profiles_give_durations_and_samples_by_line() {
     let summaries = compare(PROFILE, FIXED_PROFILE);
     let transpose = named(&summaries, "transpose<float, 32>");
-    let recorded = [PROFILE, FIXED_PROFILE].map(|report| {
-        let launches = open(report).launches().to_vec();
-        launches.iter().find(|at| short_name(&at.name) == transpose.title()).unwrap().duration_ns
+    let recorded = [DURATIONS, FIXED_DURATIONS].map(|answers| {
+        let launches = serde_json::Deserializer::from_slice(answers).into_iter::<serde_json::Value>();
+        let mut launches = launches.map(Result::unwrap);
+        launches.find(|launch| launch["name"].to_string().contains("transpose")).unwrap()["duration_ns"].as_f64()
     });
-    assert_eq!(transpose.versions.each_ref().map(|at| at.as_ref().unwrap().duration_ns), recorded);
+    let ours = transpose.versions.each_ref().map(|at| at.as_ref().unwrap().duration_ns);
+    assert_eq!(ours.map(|nanoseconds| Some(nanoseconds? as f64)), recorded);
     let line = transpose.lines.iter().find(|line| line.title() == "tour_fixed.cu:61").unwrap();
     let samples = line.samples.unwrap();
     assert!(samples.before > 2 * samples.after, "{samples:?}");
