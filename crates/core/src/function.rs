@@ -3,6 +3,7 @@
 mod flow;
 mod labels;
 mod lines;
+mod mend_lines;
 mod notes;
 mod ptx;
 mod resources;

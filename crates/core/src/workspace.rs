@@ -123,6 +123,10 @@ impl Workspace {
         let mut module = Module::parse(self.images[image].clone(), stored, buffer)
             .map_err(|error| self.unreadable(image, error))?;
         module.triton = self.triton_metadata(&self.images[image]);
+        if module.cubin().is_some_and(|cubin| !cubin.ptx_sections().is_empty()) {
+            let beside = self.ptx_beside(module.image()).into_iter();
+            module.ptx_beside = beside.map(|index| self.stored[index].clone()).collect();
+        }
         Ok(module)
     }
 

@@ -110,7 +110,9 @@ fn assert_stays_text(arguments: &[&str]) {
     let steering =
         shown.chars().find(|&it| (it.is_control() && !"\n\t".contains(it)) || it == '\u{202e}');
     assert_eq!(steering, None, "{arguments:?}");
-    assert!(!shown.contains("\n\\u{7}"), "{arguments:?} lets a name start a line");
+    // In PTX, a new line is one.
+    let starts_a_line = arguments[0] != "ptx" && shown.contains("\n\\u{7}");
+    assert!(!starts_a_line, "{arguments:?} lets a name start a line");
 }
 
 #[test]

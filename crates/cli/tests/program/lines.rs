@@ -155,3 +155,39 @@ fn a_source_in_another_encoding_is_read_once_that_is_named() {
     assert_has(&named.stdout, "0.97 + 0.1; // 线程块");
     assert_eq!(named.stderr, "");
 }
+
+/// The line above the first instruction after `marker`, in the text of `sass --source`.
+fn heading(file: &str, kernel: &str, marker: &str) -> String {
+    let listing = text(&["sass", file, "--kernel", kernel, "--source"]);
+    let marked = listing.find(marker).unwrap_or_else(|| panic!("no {marker} in {listing}"));
+    let instruction = marked + listing[marked..].find("\n  0").unwrap();
+    let is_heading = |line: &&str| line.contains(".cu") || line.starts_with("no source line");
+    let heading = listing[..instruction].lines().rfind(is_heading).unwrap();
+    heading.split("  ").next().unwrap().to_owned()
+}
+
+#[test]
+fn a_helper_belongs_to_the_one_line_that_calls_it() {
+    for file in [OPTIMISED, MAXWELL] {
+        assert_eq!(heading(file, "divide_once", "slowpath:"), "lines.cu:25");
+        assert_eq!(heading(file, "divide_twice", "slowpath:"), "no source line");
+        assert_eq!(heading(file, "divide_twice", "accurate_pow:"), "lines.cu:31");
+    }
+}
+
+#[test]
+fn the_same_line_number_in_another_file_is_another_line() {
+    for file in [OPTIMISED, MAXWELL] {
+        let functions = items("functions", &["sass", file, "--kernel", "follow", "--source"]);
+        let chain_of = |mnemonic: &str| {
+            let mut instructions = functions[0]["instructions"].as_array().unwrap().iter();
+            let found = instructions.find(|it| it["text"].as_str().unwrap().starts_with(mnemonic));
+            let chain = summary(found.unwrap()["source"].as_array().unwrap(), &["file", "line"]);
+            chain.replace("/tmp/cubinscope-lines/", "")
+        };
+        assert_eq!(chain_of("FMUL"), "shared_line.cuh 5, lines.cu 4");
+        assert_eq!(chain_of("STG"), "lines.cu 5");
+        assert_eq!(chain_of("EXIT"), "lines.cu 6");
+        assert!(outcome(file, "lines.cu:5").starts_with("code"));
+    }
+}

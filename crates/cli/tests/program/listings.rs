@@ -37,14 +37,18 @@ fn ours(cubin: &str) -> ByInstruction<Value> {
     found
 }
 
-/// Each instruction's text, and the `//## File` lines that hold for it.
-fn theirs(listing: &str) -> ByInstruction<(&str, Vec<Value>)> {
+/// Each instruction's text, and the `//## File` lines that hold for it. nvdisasm lets the last source line run
+/// on through the compiler's helpers, which in these fixtures belong to their one call.
+fn theirs(listing: &str, is_of_source: bool) -> ByInstruction<(&str, Vec<Value>)> {
     let (mut found, mut function) = (ByInstruction::new(), "");
     let (mut chain, mut is_chain_used) = (Vec::new(), false);
+    let mut calls = BTreeMap::new();
     for line in listing.lines() {
         if let Some(name) = line.strip_prefix("Function : ").or(line.strip_prefix(".text.")) {
             function = name.trim_end_matches(':');
             chain.clear();
+        } else if is_of_source && line.starts_with("$__internal") {
+            chain = calls.remove(line.trim_end_matches(':')).unwrap_or_default();
         } else if let Some(place) = line.strip_prefix("//## File \"") {
             if std::mem::take(&mut is_chain_used) {
                 chain.clear();
@@ -58,6 +62,9 @@ fn theirs(listing: &str) -> ByInstruction<(&str, Vec<Value>)> {
             let offset = u64::from_str_radix(offset, 16).unwrap();
             found.insert((function.to_owned(), offset), (text, chain.clone()));
             is_chain_used = true;
+            if let Some((_, callee)) = text.split_once("`(") {
+                calls.insert(callee.split(')').next().unwrap(), chain.clone());
+            }
         }
     }
     found
@@ -66,7 +73,7 @@ fn theirs(listing: &str) -> ByInstruction<(&str, Vec<Value>)> {
 #[track_caller]
 fn compare(ending: &str, check: impl Fn(&Value, &str, &[Value]) -> (Value, Value)) {
     for (cubin, listing) in references(ending) {
-        let (ours, theirs) = (ours(&cubin), theirs(&listing));
+        let (ours, theirs) = (ours(&cubin), theirs(&listing, ending == ".gi.txt"));
         assert!(!theirs.is_empty() && ours.keys().eq(theirs.keys()), "{cubin}: other offsets");
         for ((place, instruction), (text, chain)) in ours.iter().zip(theirs.values()) {
             let (found, expected) = check(instruction, text, chain);

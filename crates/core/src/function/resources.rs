@@ -8,7 +8,7 @@ use cubinscope_api::words::{count, exact_bytes};
 use cubinscope_api::{Fact, Tone};
 use serde::{Serialize, Serializer};
 
-use crate::{Module, demangle};
+use crate::{Module, csv_row, demangle};
 
 /// What a binary records about one function. It outlives its image, and is the JSON of `resources`.
 #[derive(Serialize)]
@@ -105,7 +105,7 @@ impl FunctionResources {
             build.toolkit.clone(),
             build.options.clone(),
         ];
-        cells.map(|cell| csv_cell(&cell.unwrap_or_default())).join(",") + "\n"
+        csv_row(cells.map(Option::unwrap_or_default))
     }
 
     /// The figures that decide speed: registers, shared memory, stack and spills.

@@ -17,6 +17,8 @@ pub struct Module {
     toolkit: Toolkit,
     pub(crate) contents: Contents,
     pub(crate) triton: Result<Option<TritonMetadata>, Error>,
+    /// For a cubin with line info, the PTX images that it may have been assembled from.
+    pub(crate) ptx_beside: Vec<container::Image>,
     is_debug_build: OnceLock<bool>,
     source_lines: OnceLock<Result<LineTable, cubin::Error>>,
     ptx_lines: OnceLock<Result<LineTable, cubin::Error>>,
@@ -55,6 +57,7 @@ impl Module {
             toolkit,
             contents,
             triton: Ok(None),
+            ptx_beside: Vec::new(),
             is_debug_build: OnceLock::new(),
             source_lines: OnceLock::new(),
             ptx_lines: OnceLock::new(),
@@ -229,7 +232,12 @@ impl Module {
 
     pub fn source_lines(&self) -> Option<&LineTable> {
         let cubin = self.cubin()?;
-        self.source_lines.get_or_init(|| cubin.source_lines()).as_ref().ok()
+        let mended = || {
+            let mut table = cubin.source_lines()?;
+            self.mend_lines(cubin, &self.ptx_beside, &mut table);
+            Ok(table)
+        };
+        self.source_lines.get_or_init(mended).as_ref().ok()
     }
 
     pub(crate) fn ptx_lines(&self) -> Option<&LineTable> {
