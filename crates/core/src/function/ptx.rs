@@ -80,11 +80,11 @@ pub(super) fn embedded(module: &Module, function: usize) -> Option<PtxView> {
     (!ranges.is_empty()).then_some(PtxView { ptx, ranges, is_correlated: true })
 }
 
-/// The debug section drops comments and indentation, and blanks some lines.
+/// The debug section drops indentation and blanks some lines. It and a fatbin each drop other comments.
 fn is_same_line(embedded: &str, full: &str) -> bool {
     let mut full = full.split_ascii_whitespace();
-    embedded
-        .split_ascii_whitespace()
+    let code = embedded.split_once("//").map_or(embedded, |(code, _)| code);
+    code.split_ascii_whitespace()
         .all(|word| full.next().is_some_and(|other| other.starts_with(word)))
 }
 
@@ -166,5 +166,17 @@ pub(crate) fn ptx_token_kind(kind: TokenKind, text: &str) -> api::TokenKind {
         TokenKind::String => api::TokenKind::String,
         TokenKind::Comment => api::TokenKind::Comment,
         TokenKind::Punctuation => api::TokenKind::Punctuation,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_do_not_make_another_text() {
+        assert!(is_same_line("{ // callseq 0, 0", "{ "));
+        assert!(is_same_line("ret;", "\tret; // done") && is_same_line("", ".loc 1 5 5"));
+        assert!(!is_same_line("mov.u32 %r1, 1;", "mov.u32 %r1, 2;"));
     }
 }
