@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 pub mod compatibility;
 pub mod diff;
 pub mod findings;

@@ -3,6 +3,8 @@
 //! Start at [`Scan`]. A scan reads headers only, through [`ReadAt`], and recognises files by content.
 //! This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod ar;
 mod coff;
 mod compression;

@@ -3,6 +3,8 @@
 //! NVIDIA does not document the cubin format; `docs/dev/checks.md` says what it was checked against.
 //! This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod cubin;
 mod elf;
 mod error;

@@ -6,6 +6,8 @@
 //!
 //! This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod counts;
 mod error;
 mod launch;

@@ -2,6 +2,8 @@
 //!
 //! Start at [`Code`]. This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod access;
 mod arithmetic;
 mod class;
