@@ -19,8 +19,7 @@ pub struct Fact {
     /// Shown on hover.
     pub meaning: String,
     pub tone: Tone,
-    /// The drawer tab that says more.
-    pub tab: Option<String>,
+    
 }
 
 impl Fact {

@@ -3,20 +3,68 @@
 pub use cubinscope_api::{Fact, Tone};
 use serde::{Deserialize, Serialize};
 
-use super::Pane;
+/// A tab of the drawer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tab {
+    Profile,
+    Metrics,
+    Findings,
+    Occupancy,
+    Registers,
+    Graph,
+    Resources,
+    Mix,
+}
+
+impl Tab {
+    /// Its name in links.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Profile => "profile",
+            Self::Metrics => "metrics",
+            Self::Findings => "findings",
+            Self::Occupancy => "occupancy",
+            Self::Registers => "registers",
+            Self::Graph => "graph",
+            Self::Resources => "resources",
+            Self::Mix => "mix",
+        }
+    }
+}
+
+/// One entry of the strip above the panes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StripFact {
+    pub fact: Fact,
+    /// The tab that says more.
+    pub tab: Option<Tab>,
+}
+
+impl StripFact {
+    pub fn linked(fact: Fact, tab: Tab) -> Self {
+        Self { fact, tab: Some(tab) }
+    }
+}
+
+impl From<Fact> for StripFact {
+    fn from(fact: Fact) -> Self {
+        Self { fact, tab: None }
+    }
+}
 
 /// A column beside the rows of a pane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gutter {
     /// The setting that shows (`1`) or hides (`0`) it. Its cells have the CSS class `gutter-ID`.
     pub id: String,
-    pub pane: Pane,
     pub title: String,
     pub meaning: String,
     /// In characters.
     pub width: u8,
-    pub shown: bool,
-    /// For a gutter that is drawn. These come last, and take [`Row::drawings`](super::Row::drawings).
+    pub is_shown: bool,
+    /// In a narrow pane it gives way to the code, the lowest number first. With `None` it stays.
+    pub gives_way: Option<u8>,
+    /// For a gutter that is drawn. These come last, and take [`PaneRow::drawings`](super::PaneRow::drawings).
     pub canvas: Option<super::Canvas>,
 }
 
@@ -26,7 +74,7 @@ pub struct Cell {
     pub text: String,
     /// Shown on hover.
     pub meaning: String,
-    /// The length of a bar behind the text, from 0 to 100.
+    /// The length of a bar under the text, from 0 to 100.
     pub percent: Option<u8>,
     /// A bar of several colours, in place of the text.
     pub bar: Vec<super::BarPart>,
@@ -41,5 +89,5 @@ pub struct Badge {
     pub meaning: String,
     pub tone: Tone,
     /// The drawer tab that says more.
-    pub tab: Option<String>,
+    pub tab: Option<Tab>,
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{FunctionId, FunctionSummary};
 use cubinscope_api::{
-    Compatibility, Finding, FindingCode, GpuClass, LaunchSettings, Occupancy, OccupancyCurves,
-    Recipe,
+    Compatibility, Finding, FindingCode, Gencode, GpuClass, LaunchSettings, Occupancy,
+    OccupancyCurves, Recipe,
 };
 
 /// The occupancy of a kernel. Without one it needs no open file either.
@@ -18,10 +18,16 @@ pub struct Calculate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calculation {
     /// The error says which setting is impossible.
-    pub result: Result<(Occupancy, OccupancyCurves), String>,
+    pub result: Result<CalculatedOccupancy, String>,
     /// What to know before trusting it.
     pub caution: Option<String>,
     pub gpus: Vec<GpuClass>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CalculatedOccupancy {
+    pub now: Occupancy,
+    pub curves: OccupancyCurves,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +37,7 @@ pub struct ListFindings {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionFindings {
-    /// The weightiest first.
+    /// The most severe first.
     pub findings: Vec<Finding>,
     /// Every build system's switch, if line info is missing.
     pub recipes: Vec<Recipe>,
@@ -46,7 +52,7 @@ pub struct ListFacts {
 /// Checks a few more functions of an architecture, and reports on all that were checked so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
-    pub arch: String,
+    pub arch: Gencode,
     /// Whether to go on with a library so large that the user should be asked first.
     pub is_asked_for: bool,
     /// List only findings with this code.
@@ -61,26 +67,44 @@ pub struct SweepProgress {
     pub total: u32,
     /// Whether it goes on only when asked to.
     pub is_waiting: bool,
-    pub counts: Vec<(FindingCode, u32)>,
-    /// The weightiest, without their sites.
-    pub worst: Vec<(Finding, FunctionSummary)>,
+    pub counts: Vec<FindingCount>,
+    /// The most severe, without their sites.
+    pub worst: Vec<SweptFinding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FindingCount {
+    pub code: FindingCode,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SweptFinding {
+    pub finding: Finding,
+    pub function: FunctionSummary,
 }
 
 /// Whether the open files run on each GPU, and why not on the chosen one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JudgeGpus {
     /// An architecture whose function names are all read, which saves reading them again.
-    pub arch: String,
+    pub arch: Gencode,
     pub gpu: Option<String>,
     pub driver: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GpuVerdicts {
-    pub grid: Vec<(GpuClass, Compatibility)>,
+    pub grid: Vec<GpuVerdict>,
     /// The error says which name is unknown.
     pub chosen: Result<Option<Compatibility>, String>,
     pub obstacles: Vec<Obstacle>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GpuVerdict {
+    pub class: GpuClass,
+    pub compatibility: Compatibility,
 }
 
 /// One reason why some kernels do not run as they are.
@@ -95,7 +119,7 @@ pub struct Obstacle {
 /// The CSV rows of some of the images of an architecture, for the functions that pass the filter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExportCsv {
-    pub arch: String,
+    pub arch: Gencode,
     pub filter: String,
     /// 0 at first, which also brings the header, and then what the last answer said.
     pub from: u32,

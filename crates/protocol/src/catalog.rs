@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cubinscope_api::Gencode;
 use serde::{Deserialize, Serialize};
 
 /// The answer to a worker's first message, which brings the files to open.
@@ -22,10 +23,9 @@ pub struct Overview {
     /// The size of the files that hold device code.
     pub bytes: u64,
     pub architectures: Vec<Architecture>,
-    /// The kinds of image that are listed but not decoded, such as `lto-ir`, and how many there are.
-    pub undecoded: Vec<(String, u32)>,
+    pub undecoded: Vec<UndecodedImages>,
     /// The architecture to show first.
-    pub first_arch: String,
+    pub first_arch: Gencode,
     /// How many files or archive members hold device code.
     pub members: u32,
     /// The mangled name of the only function, if the files hold just one.
@@ -46,9 +46,14 @@ impl Overview {
 /// The images of one kind for one architecture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Architecture {
-    /// `sm_90a` for cubins, `compute_90a` for PTX.
-    pub name: String,
-    pub is_ptx: bool,
+    pub arch: Gencode,
+    pub images: u32,
+}
+
+/// The images of a kind that is listed but not decoded, such as `lto-ir`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UndecodedImages {
+    pub kind: String,
     pub images: u32,
 }
 
@@ -77,18 +82,18 @@ pub struct ChooseSource {
 /// A busy worker hears nothing, so long work is asked for in steps: to cancel is to stop asking.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Index {
-    pub arch: String,
+    pub arch: Gencode,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IndexProgress {
     /// The architecture being read, or `None` when all are done.
-    pub reading: Option<String>,
+    pub reading: Option<Gencode>,
     /// Images of that architecture read so far, and in all.
     pub done: u32,
     pub total: u32,
     /// The architectures that are read to the end.
-    pub complete: Vec<String>,
+    pub complete: Vec<Gencode>,
     /// The first of the problems met so far, and their number.
     pub warnings: Vec<String>,
     pub warning_count: u32,
@@ -110,7 +115,7 @@ pub struct ListFunctions {
 /// Which of the indexed functions to list, and in what order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionList {
-    pub arch: String,
+    pub arch: Gencode,
     /// Words that must all occur in the mangled or demangled name, in any letter case.
     pub filter: String,
     pub sort: Column,
@@ -149,7 +154,7 @@ pub struct FunctionSummary {
 pub struct ListSizes {
     pub by: Grouping,
     /// Kernels and templates are counted for this architecture alone.
-    pub arch: String,
+    pub arch: Gencode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -172,7 +177,7 @@ pub struct Share {
 /// Finds a function among those indexed so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Locate {
-    pub arch: String,
+    pub arch: Gencode,
     /// A mangled name, or else a short name, or else a part of a name.
     pub name: String,
     /// Tells apart the copies that several images hold.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use cubinscope_api::Gencode;
 use cubinscope_api::diff::{FIGURES, Figure, Half, Sides, Status};
 
 /// The names of the comparison's settings. Those in pairs are for the old build and the new.
@@ -54,8 +55,8 @@ pub struct Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComparedBuild {
     pub name: String,
-    pub arch: String,
-    pub arches: Vec<String>,
+    pub arch: Gencode,
+    pub arches: Vec<Gencode>,
 }
 
 /// The table of functions, the most changed first.

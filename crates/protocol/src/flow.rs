@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FunctionId, PaneId};
 
-/// The setting that names a register at an instruction, such as `R6.0x180`.
-pub const TRACE: &str = "trace";
-
-/// The value of [`TRACE`].
+/// The value of [`TRACE`](crate::setting::TRACE).
 pub fn trace_setting(register: &str, offset: u32) -> String {
     format!("{register}.{offset:#x}")
 }
@@ -29,8 +26,15 @@ pub struct Drawing {
     pub text: String,
     /// Shown on hover.
     pub meaning: String,
-    /// A CSS class and an SVG path.
-    pub strokes: Vec<(String, String)>,
+    pub strokes: Vec<Stroke>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stroke {
+    /// A CSS class.
+    pub class: String,
+    /// An SVG path.
+    pub path: String,
 }
 
 /// An instruction that something links to.
@@ -54,15 +58,22 @@ pub struct Mentions {
 /// Finds what the traced register is tied to, and what an instruction waits for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListLinks {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub offset: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Links {
-    /// The register and its instruction, and then its writes and reads.
-    pub trace: Option<(String, Vec<Mentions>)>,
+    pub trace: Option<TracedValue>,
     pub waits: Vec<Mentions>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TracedValue {
+    /// The register and its instruction.
+    pub title: String,
+    pub writes: Mentions,
+    pub reads: Mentions,
 }
 
 /// Asks for the live general registers over a whole function.
@@ -77,8 +88,14 @@ pub struct Pressure {
     pub caution: Option<String>,
     /// From the first instruction to the last. In a long function each stands for its busiest.
     pub columns: Vec<Demand>,
-    /// The number of registers that the function must do with, and the words for it.
-    pub limit: Option<(u32, String)>,
+    pub limit: Option<RegisterLimit>,
+}
+
+/// The number of registers that a function must do with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RegisterLimit {
+    pub registers: u32,
+    pub label: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,7 +108,7 @@ pub struct Demand {
 /// Lists what is live at the busiest instruction of a selection, or with none of the function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListLive {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub number: Option<u32>,
 }
 
@@ -129,7 +146,7 @@ pub struct Quote {
 /// Lays out the control-flow graph, or a part of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DrawGraph {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub part: Option<GraphPart>,
 }
 
@@ -157,12 +174,18 @@ pub struct Node {
     pub title: String,
     pub offset: u32,
     pub loop_depth: u32,
-    /// Each may stand for a line of the file on show.
-    pub lines: Vec<(String, Option<u32>)>,
+    pub lines: Vec<NodeLine>,
     /// Its rows in the SASS pane.
     pub rows: Vec<Range<u32>>,
     /// What is folded into it.
     pub folds: Option<GraphPart>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeLine {
+    pub text: String,
+    /// The line of the file on show that it stands for.
+    pub line: Option<u32>,
 }
 
 impl Node {

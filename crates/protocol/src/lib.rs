@@ -12,6 +12,8 @@ mod meaning;
 mod pane;
 mod profile;
 mod query;
+pub mod setting;
+mod source;
 
 pub use annotation::*;
 pub use answers::*;
@@ -23,6 +25,7 @@ pub use meaning::*;
 pub use pane::*;
 pub use profile::*;
 pub use query::{Answers, Query, Refusal, Settings, Window};
+pub use source::*;
 
 query::queries! {
     AddSources -> SourcesAdded,
@@ -48,8 +51,8 @@ query::queries! {
     Embed -> Bundle,
     Describe -> FunctionDetails,
     Select -> Selection,
-    ListRows -> Window<Row>,
-    Seek -> Option<Found>,
+    ListRows -> Window<PaneRow>,
+    Seek -> Option<FoundRow>,
     CopyRows -> String,
     Explain -> Option<Explanation>,
     CountMix -> Vec<MixPart>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FunctionId, Place};
+use super::{FunctionId, Position};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Explain {
@@ -15,14 +15,20 @@ pub struct Explanation {
     pub mnemonic: String,
     pub work: Work,
     pub text: String,
-    /// Parts of the instruction, each with what it means.
-    pub parts: Vec<(String, String)>,
+    pub parts: Vec<Definition>,
+}
+
+/// A part of an instruction, and what it means.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub term: String,
+    pub meaning: String,
 }
 
 /// A kind of work that instructions do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Work {
-    /// As in [`Row::class`](super::Row::class).
+    /// As in [`PaneRow::class`](super::PaneRow::class).
     pub class: String,
     pub title: String,
 }
@@ -32,7 +38,7 @@ pub struct Work {
 pub struct CountMix {
     pub function: FunctionId,
     pub file: Option<u32>,
-    pub place: Option<Place>,
+    pub position: Option<Position>,
 }
 
 /// The instructions of one kind. The commonest kind comes first.
@@ -42,5 +48,11 @@ pub struct MixPart {
     pub count: u32,
     pub selected: u32,
     /// The commonest first.
-    pub mnemonics: Vec<(String, u32)>,
+    pub mnemonics: Vec<MnemonicCount>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MnemonicCount {
+    pub mnemonic: String,
+    pub count: u32,
 }

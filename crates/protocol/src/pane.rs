@@ -1,31 +1,70 @@
-//! Queries on one function and its three panes.
+//! Queries on one function and its panes.
 //!
 //! In sentences for the reader, backticks mark code.
 
 use std::ops::Range;
 
+use cubinscope_api::Gencode;
 use serde::{Deserialize, Serialize};
 
-use super::{Badge, Cell, Fact, FunctionId, FunctionSummary, Gutter};
+use super::{Badge, Cell, FunctionId, FunctionSummary, Gutter, SourceFile, StripFact, Tab};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Pane {
-    Source,
-    Ptx,
-    Sass,
-}
+/// The name of a pane, as links spell it. The worker says which panes a function has.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane([u8; Pane::LONGEST_NAME]);
 
 impl Pane {
-    /// In screen order, which is also the order of every per-pane array.
-    pub const ALL: [Pane; 3] = [Pane::Source, Pane::Ptx, Pane::Sass];
+    pub const SOURCE: Self = Self::named("source");
+    pub const PTX: Self = Self::named("ptx");
+    pub const SASS: Self = Self::named("sass");
+
+    const LONGEST_NAME: usize = 12;
+
+    /// For a constant. A name has lower-case letters and digits.
+    pub const fn named(name: &str) -> Self {
+        let mut letters = [0; Self::LONGEST_NAME];
+        letters.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+        Self(letters)
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        let is_name = (1..=Self::LONGEST_NAME).contains(&name.len())
+            && name.bytes().all(|letter| letter.is_ascii_alphanumeric());
+        is_name.then(|| Self::named(&name.to_ascii_lowercase()))
+    }
+
+    /// The panes in a list such as `source,sass`.
+    pub fn parse_list(names: &str) -> Vec<Self> {
+        names.split(|letter: char| !letter.is_alphanumeric()).filter_map(Self::parse).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        str::from_utf8(&self.0).unwrap_or_default().trim_end_matches('\0')
+    }
+}
+
+impl std::fmt::Debug for Pane {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name())
+    }
 }
 
 /// Something that can be selected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct Position {
     pub pane: Pane,
     /// A line from 1, or in SASS a byte offset.
     pub number: u32,
+}
+
+impl Position {
+    pub fn line(number: u32) -> Self {
+        Self { pane: Pane::SOURCE, number }
+    }
+
+    pub fn offset(number: u32) -> Self {
+        Self { pane: Pane::SASS, number }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,41 +76,35 @@ pub struct Describe {
 pub struct FunctionDetails {
     pub summary: FunctionSummary,
     pub demangled: String,
-    pub arch: String,
-    pub facts: Vec<Fact>,
-    /// Those that have something to say about this function, shown or not.
-    pub gutters: Vec<Gutter>,
+    pub arch: Gencode,
+    pub facts: Vec<StripFact>,
     /// The files that its code came from, its own first.
     pub files: Vec<SourceFile>,
-    /// Where its own PTX starts, if that of its callees comes first.
-    pub first_ptx_row: Option<u32>,
-    /// For each pane, why it has nothing to show.
-    pub blanks: [Option<String>; 3],
-    /// For each pane, what to know before trusting it.
-    pub cautions: [Option<String>; 3],
+    /// From left to right, shown or not.
+    pub panes: Vec<PaneDetails>,
+    /// The drawer's tabs that have something to say about it, from left to right.
+    pub tabs: Vec<Tab>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SourceFile {
-    /// As the binary records it.
-    pub path: String,
-    /// The end of the path: enough to tell it from the function's other files.
-    pub label: String,
-    pub text: SourceText,
-    /// The row where the function's code starts.
+pub struct PaneDetails {
+    pub pane: Pane,
+    pub title: String,
+    /// Whether the user asked for it, or asked for nothing and it is shown at first.
+    pub is_shown: bool,
+    pub is_shown_at_first: bool,
+    /// Where there is no room for all panes, the minor ones give way.
+    pub is_minor: bool,
+    /// Why it has nothing to show.
+    pub blank: Option<String>,
+    /// What to know before trusting it.
+    pub caution: Option<String>,
+    /// The row to open it at. The Source pane has one for each file.
     pub first_row: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum SourceText {
-    Missing,
-    /// These supplied paths match equally well.
-    Ambiguous(Vec<String>),
-    Unreadable(String),
-    Found {
-        supplied: String,
-        caution: Option<String>,
-    },
+    /// How many characters its rows need.
+    pub letters: u8,
+    /// Those that have something to say about this function, shown or not.
+    pub gutters: Vec<Gutter>,
 }
 
 /// One pane of one function. Colours follow the source file on show, so every pane depends on it.
@@ -85,15 +118,15 @@ pub struct PaneId {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListRows {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub rows: Range<u32>,
 }
 
 /// A row of any pane.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Row {
+pub struct PaneRow {
     /// `None` for a label, which belongs to the row below.
-    pub place: Option<Place>,
+    pub position: Option<Position>,
     pub spans: Vec<Span>,
     /// Equal for a source line and its code, and different for neighbouring lines.
     pub band: Option<u32>,
@@ -107,20 +140,25 @@ pub struct Row {
     /// Where the code came from, when the row above came from elsewhere.
     pub origin: Option<String>,
     /// Where the [`Style::Target`] span leads.
-    pub target: Option<Place>,
+    pub target: Option<Position>,
     /// Whether the row is of little interest: padding, or a line with no code here.
     pub faint: bool,
 }
 
 /// A piece of a row's text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Span(pub Style, pub String);
+pub struct Span {
+    pub style: Style,
+    pub text: String,
+}
 
-/// What a span is, in terms that the three languages share.
+/// What a span is, in terms that all panes share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Style {
     Plain,
     Comment,
+    /// What the page adds after an instruction.
+    Note,
     Keyword,
     Type,
     Directive,
@@ -130,40 +168,67 @@ pub enum Style {
     Modifier,
     Register,
     Predicate,
+    /// A register of SASS that holds a value, which can be traced.
+    TraceableRegister,
+    TraceablePredicate,
     Builtin,
     Label,
     Target,
     Unknown,
 }
 
-/// Finds all that is tied to a place.
+/// Finds all that is tied to a position.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Select {
     pub function: FunctionId,
     /// The source file to show, by its recorded path or the end of it.
     pub file: Option<String>,
-    pub place: Option<Place>,
+    pub position: Option<Position>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
-    /// The source file to show: the one asked for, unless the place has nothing to do with it.
+    /// The source file to show: the one asked for, unless the position has nothing to do with it.
     pub file: Option<u32>,
-    /// The place, if there is one such.
-    pub place: Option<Place>,
-    /// For each pane, the runs of selected rows in order.
-    pub rows: [Vec<Range<u32>>; 3],
+    /// The position, if there is one such.
+    pub position: Option<Position>,
+    /// For each pane that is shown.
+    pub rows: Vec<SelectedRows>,
     /// Where the code came from, innermost first.
-    pub chain: Vec<Frame>,
+    pub chain: Vec<ChainFrame>,
     /// What is selected, or why nothing goes with it.
     pub summary: String,
     /// For a line with no code here, other functions that have some.
     pub elsewhere: Vec<FunctionSummary>,
 }
 
+impl Selection {
+    pub fn rows_in(&self, pane: Pane) -> Option<&SelectedRows> {
+        self.rows.iter().find(|rows| rows.pane == pane)
+    }
+
+    pub fn runs(&self, pane: Pane) -> &[Range<u32>] {
+        self.rows_in(pane).map_or(&[], |rows| &rows.runs)
+    }
+
+    /// The selected line or offset, if the selection was made in this pane.
+    pub fn number_in(&self, pane: Pane) -> Option<u32> {
+        Some(self.position.filter(|position| position.pane == pane)?.number)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SelectedRows {
+    pub pane: Pane,
+    /// In order.
+    pub runs: Vec<Range<u32>>,
+    /// The rows to bring into view.
+    pub focus: Range<u32>,
+}
+
 /// One step of an inline chain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Frame {
+pub struct ChainFrame {
     pub file: u32,
     pub line: u32,
     /// The inlined function that the line is in.
@@ -173,34 +238,41 @@ pub struct Frame {
 /// Finds another row to select.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seek {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub from: u32,
-    pub step: Step,
+    pub to: SeekTo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Step {
+pub enum SeekTo {
     /// So many rows down, stopping at the ends.
-    By(i32),
+    RowsDown(i32),
     /// The nearest row with this text in any letter case, `from` included, wrapping at the ends.
-    ToText { text: String, backwards: bool },
+    Text { text: String, backwards: bool },
     /// The row with this line number or offset, or the next one.
-    ToNumber(u32),
+    Number(u32),
     /// In SASS, the next write or read of the traced register.
-    ToTraced { backwards: bool },
+    Traced { backwards: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Found {
+pub struct FoundRow {
     pub row: u32,
-    pub place: Place,
-    /// For text: which match this is, from 1, and how many rows match.
-    pub rank: Option<(u32, u32)>,
+    pub position: Position,
+    /// Only for text.
+    pub rank: Option<MatchRank>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MatchRank {
+    /// Which match this is, from 1.
+    pub ordinal: u32,
+    pub matches: u32,
 }
 
 /// The text of some rows, or with no runs of all, without gutters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CopyRows {
-    pub listing: PaneId,
+    pub pane: PaneId,
     pub runs: Vec<Range<u32>>,
 }

@@ -1,13 +1,11 @@
 //! Launches, and what was measured of them.
-//!
-//! Four settings steer these: `launch` (an index), `sum` (`1` adds up a kernel's launches), `heat`
-//! (what lines are ranked by) and `inline` (`call-site` bills inlined code to its call).
 
+use cubinscope_api::Gencode;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FunctionId, Place};
+use super::{FunctionId, Position};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListLaunches {
@@ -24,8 +22,11 @@ pub struct LaunchRow {
     pub index: u32,
     pub name: String,
     pub times: u64,
-    /// The duration, its share of the total, the grid and the block. One that is unknown is empty.
-    pub cells: [String; 4],
+    /// These are empty if they are unknown.
+    pub duration: String,
+    pub share: String,
+    pub grid: String,
+    pub block: String,
     pub percent: u8,
 }
 
@@ -37,7 +38,7 @@ pub struct LocateLaunch {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaunchTarget {
-    pub arch: String,
+    pub arch: Gencode,
     pub mangled: String,
     pub image: u32,
 }
@@ -54,21 +55,42 @@ pub struct LaunchDetails {
     /// Such as `Launch 4 (2 of 3)`.
     pub title: String,
     /// The same kernel's launches before and after this one.
-    pub neighbours: [Option<u32>; 2],
+    pub previous: Option<u32>,
+    pub next: Option<u32>,
     pub is_repeated: bool,
     pub facts: Vec<Gauge>,
-    /// Why something is missing, each with the command that records it.
-    pub notes: Vec<(String, Option<String>)>,
-    /// The setting's value and the label of each count that lines can be ranked by.
-    pub heats: Vec<(String, String)>,
-    /// A position in `heats`.
-    pub heat: u32,
+    /// Why something is missing.
+    pub notes: Vec<Advice>,
+    /// The counts that lines can be ranked by.
+    pub heats: Vec<HeatChoice>,
     pub has_inlining: bool,
     /// Lines, or without line info instructions.
     pub hottest: Vec<HotSpot>,
-    /// Sentences on what the hottest instructions wait for, each with the offset of the cause.
-    pub causes: Vec<(String, Option<u32>)>,
+    pub causes: Vec<StallCause>,
     pub stalls: Vec<StallShare>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Advice {
+    pub message: String,
+    /// The command that records what is missing.
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeatChoice {
+    /// The value of the setting.
+    pub name: String,
+    pub label: String,
+    pub is_chosen: bool,
+}
+
+/// What one of the hottest instructions waits for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StallCause {
+    pub message: String,
+    /// Of the awaited instruction, if it is in the function on screen.
+    pub offset: Option<u32>,
 }
 
 /// A figure, which may have a bar.
@@ -89,7 +111,7 @@ pub struct HotSpot {
     pub main_stall: String,
     /// Where it is in the function on screen, if it is there.
     pub file: Option<String>,
-    pub place: Option<Place>,
+    pub position: Option<Position>,
 }
 
 /// One colour of a stacked bar.
@@ -119,9 +141,16 @@ pub struct ListMetrics {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Metrics {
-    /// What became of nvprof's metrics of that name, each with the command that records it.
-    pub nvprof: Vec<(String, Option<String>)>,
+    /// What became of nvprof's metrics of that name.
+    pub nvprof: Vec<Advice>,
     pub total: u32,
-    /// The name, the label, the value and the unit.
-    pub rows: Vec<[String; 4]>,
+    pub rows: Vec<MetricRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MetricRow {
+    pub name: String,
+    pub label: String,
+    pub value: String,
+    pub unit: String,
 }

@@ -1,17 +1,17 @@
 //! The overview, and listing and finding the functions that were read so far.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use cubinscope_api::Gencode;
 use cubinscope_core::names::{Fit, Query};
 use cubinscope_protocol::{
     Answers, Architecture, Column, FunctionId, FunctionList, FunctionSummary, ListFunctions,
-    Locate, Overview, Refusal, Window,
+    Locate, Overview, Refusal, UndecodedImages, Window,
 };
 
 use crate::Session;
-use crate::index::{Entry, Shelf, shelf_name};
+use crate::index::{Entry, TargetIndex};
 
 /// Up to this size, the first architecture is read before the overview is shown.
 const SMALL_FILE: u64 = 2 << 20;
@@ -21,32 +21,35 @@ impl Session {
         let mut catalog = self.catalog.borrow_mut();
         let images = self.workspace.images();
         // The architecture that most of the code was built for, and of those the newest.
-        let first = catalog.shelves.iter();
-        let first = first.max_by_key(|shelf| (!shelf.is_ptx(), shelf.images.len(), shelf.number()));
-        let first_arch = first.map(|shelf| shelf.arch.clone()).unwrap_or_default();
+        let first = catalog.targets.iter();
+        let first =
+            first.max_by_key(|target| (!target.arch.is_ptx, target.images.len(), target.arch));
+        let first_arch = first.map(|target| target.arch).unwrap_or_default();
         if images.iter().try_fold(SMALL_FILE, |left, image| left.checked_sub(image.size)).is_some()
         {
-            catalog.step(&self.workspace, &first_arch);
+            catalog.step(&self.workspace, first_arch);
         }
-        let only = catalog.shelf(&first_arch).filter(|shelf| shelf.is_complete());
-        let only = only.filter(|shelf| shelf.entries.len() == 1);
+        let only = catalog.target(first_arch).filter(|target| target.is_complete());
+        let only = only.filter(|target| target.entries.len() == 1);
 
         let mut undecoded = BTreeMap::new();
-        for image in images.iter().filter(|image| shelf_name(image).is_none()) {
+        for image in images.iter().filter(|image| image.gencode().is_none()) {
             *undecoded.entry(image.kind.name().to_owned()).or_default() += 1;
         }
-        let architecture = |shelf: &Shelf| Architecture {
-            name: shelf.arch.clone(),
-            is_ptx: shelf.is_ptx(),
-            images: shelf.images.len() as u32,
+        let architecture = |target: &TargetIndex| Architecture {
+            arch: target.arch,
+            images: target.images.len() as u32,
         };
         Overview {
             name: self.name.clone(),
             bytes,
-            architectures: catalog.shelves.iter().map(architecture).collect(),
-            undecoded: undecoded.into_iter().collect(),
+            architectures: catalog.targets.iter().map(architecture).collect(),
+            undecoded: undecoded
+                .into_iter()
+                .map(|(kind, images)| UndecodedImages { kind, images })
+                .collect(),
             members: images.iter().map(|image| &image.member).collect::<HashSet<_>>().len() as u32,
-            only_function: only.map(|shelf| shelf.entries[0].name.mangled.clone()),
+            only_function: only.map(|target| target.entries[0].name.mangled.clone()),
             first_arch,
             has_profile: self.workspace.profile_names().len() > 0,
             refused_profile: self.workspace.refused_profiles().first().map(ToString::to_string),
@@ -54,10 +57,10 @@ impl Session {
     }
 }
 
-/// The entries that pass a filter. It grows with its shelf, and shrinks as the filter is typed.
+/// The entries that pass a filter. It grows with the index, and shrinks as the filter is typed.
 #[derive(Default)]
-struct Matches {
-    arch: String,
+pub(crate) struct Matches {
+    arch: Gencode,
     query: Query,
     searched: usize,
     found: Vec<u32>,
@@ -65,23 +68,23 @@ struct Matches {
 }
 
 impl Matches {
-    fn update(&mut self, shelf: &Shelf, filter: String) {
-        if self.arch != shelf.arch || !filter.starts_with(self.query.text()) {
-            *self = Self { arch: shelf.arch.clone(), ..Self::default() };
+    fn update(&mut self, target: &TargetIndex, filter: String) {
+        if self.arch != target.arch || !filter.starts_with(self.query.text()) {
+            *self = Self { arch: target.arch, ..Self::default() };
         }
-        if self.query.text() == filter && self.searched == shelf.entries.len() {
+        if self.query.text() == filter && self.searched == target.entries.len() {
             return;
         }
         let query = Query::new(&filter);
         let passes = |&entry: &u32| {
-            let name = &shelf.entries[entry as usize].name;
+            let name = &target.entries[entry as usize].name;
             query.finds(&name.mangled, &name.searchable)
         };
         if self.query != query {
             self.found.retain(passes);
         }
-        self.found.extend((self.searched as u32..shelf.entries.len() as u32).filter(passes));
-        (self.searched, self.query) = (shelf.entries.len(), query);
+        self.found.extend((self.searched as u32..target.entries.len() as u32).filter(passes));
+        (self.searched, self.query) = (target.entries.len(), query);
         self.orders.clear();
     }
 
@@ -122,40 +125,39 @@ impl Answers<ListFunctions> for Session {
     fn answer(&self, query: ListFunctions) -> Result<Window<FunctionSummary>, Refusal> {
         let FunctionList { arch, filter, sort } = query.list;
         let catalog = self.catalog.borrow();
-        let Some(shelf) = catalog.shelf(&arch) else {
+        let Some(target) = catalog.target(arch) else {
             return Ok(Window { total: 0, start: 0, rows: Vec::new() });
         };
-        let matches = self.memo.get(RefCell::<Matches>::default);
-        let mut matches = matches.borrow_mut();
-        matches.update(shelf, filter);
-        let order = matches.sorted(&shelf.entries, sort);
-        Ok(Window::of(order.len(), query.rows, |row| shelf.entries[order[row] as usize].summary()))
+        let mut matches = self.matches.borrow_mut();
+        matches.update(target, filter);
+        let order = matches.sorted(&target.entries, sort);
+        Ok(Window::of(order.len(), query.rows, |row| target.entries[order[row] as usize].summary()))
     }
 }
 
 impl Answers<Locate> for Session {
     fn answer(&self, Locate { arch, name, image }: Locate) -> Result<Option<FunctionId>, Refusal> {
         let mut catalog = self.catalog.borrow_mut();
-        let Some(shelf) = catalog.shelf(&arch) else { return Ok(None) };
+        let Some(target) = catalog.target(arch) else { return Ok(None) };
         // A link that names the image need not wait for the index to reach it.
-        if let Some(image) = image.filter(|&image| shelf.images.contains(&(image as usize)))
+        if let Some(image) = image.filter(|&image| target.images.contains(&(image as usize)))
             && let Some(index) = self.workspace.module(image as usize)?.find(&name)
         {
             return Ok(Some(FunctionId { image, index: index as u32 }));
         }
-        if shelf.read == 0 {
-            catalog.step(&self.workspace, &arch);
+        if target.read == 0 {
+            catalog.step(&self.workspace, arch);
         }
-        Ok(catalog.shelf(&arch).and_then(|shelf| best_match(shelf, &name)))
+        Ok(catalog.target(arch).and_then(|target| best_match(target, &name)))
     }
 }
 
-fn best_match(shelf: &Shelf, name: &str) -> Option<FunctionId> {
+fn best_match(target: &TargetIndex, name: &str) -> Option<FunctionId> {
     let query = Query::new(name);
-    let entries = shelf.entries.iter();
+    let entries = target.entries.iter();
     let found = entries.filter(|entry| query.finds(&entry.name.mangled, &entry.name.searchable));
     let best = *query.closest(found, |entry| &entry.name.mangled).first()?;
     // Until all names are known, a better match than a partial one may still come.
-    let is_settled = shelf.is_complete() || query.fit(&best.name.mangled) >= Some(Fit::Whole);
+    let is_settled = target.is_complete() || query.fit(&best.name.mangled) >= Some(Fit::Whole);
     is_settled.then_some(best.id)
 }

@@ -5,6 +5,7 @@ mod pair;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use cubinscope_api::Gencode;
 use cubinscope_api::diff::{FIGURES, Sides};
 use cubinscope_api::words::count;
 use cubinscope_protocol::{
@@ -13,6 +14,7 @@ use cubinscope_protocol::{
 };
 
 use crate::Session;
+use crate::latest::Latest;
 use cubinscope_core::diff::{self, Comparer, Member, Options, Pair, Plan, Strictness, Summary};
 use cubinscope_core::names::Query;
 use cubinscope_core::{TargetImages, Workspace, short_name};
@@ -22,13 +24,20 @@ const STEP_BYTES: u64 = 2 << 20;
 const MOST_CANDIDATES: usize = 300;
 const MOST_WARNINGS: usize = 5;
 
-/// The build that the open file is compared with.
 #[derive(Default)]
-struct Other {
-    opened: RefCell<Option<Rc<(String, Workspace)>>>,
+pub(crate) struct ComparisonState {
+    other: RefCell<Option<Rc<OtherBuild>>>,
     /// Counts both the builds that were opened and the steps that were taken.
     clock: Cell<u32>,
     opened_at: Cell<u32>,
+    work: Latest<Terms, RefCell<Work>>,
+    pair: pair::PairCache,
+}
+
+/// The build that the open file is compared with.
+struct OtherBuild {
+    name: String,
+    workspace: Workspace,
 }
 
 /// All that a comparison depends on.
@@ -43,7 +52,7 @@ struct Terms {
 /// A comparison as the settings describe it.
 struct Compared<'a> {
     session: &'a Session,
-    other: Option<Rc<(String, Workspace)>>,
+    other: Option<Rc<OtherBuild>>,
     terms: Terms,
 }
 
@@ -67,12 +76,11 @@ impl Work {
 
 impl<'a> Compared<'a> {
     fn of(session: &'a Session) -> Option<Self> {
-        let (with, state) =
-            (session.setting::<String>(comparing::WITH)?, session.memo.get(Other::default));
+        let (with, state) = (session.setting::<String>(comparing::WITH)?, &session.comparison);
         let other = match with.as_str() {
             comparing::CHOOSING => return None,
             comparing::WITH_ITSELF => None,
-            _ => Some(state.opened.borrow().clone()?),
+            _ => Some(state.other.borrow().clone()?),
         };
         let strict = session.setting::<String>(comparing::STRICT).unwrap_or_default();
         let [addresses, labels, scheduling, registers] =
@@ -95,8 +103,8 @@ impl<'a> Compared<'a> {
 
     /// The name and the files of each build.
     fn builds(&self) -> [(&str, &Workspace); 2] {
-        let own = (self.session.name.as_str(), &self.session.workspace);
-        let other = self.other.as_ref().map_or(own, |other| (&other.0, &other.1));
+        let own = (self.session.name.as_str(), &*self.session.workspace);
+        let other = self.other.as_ref().map_or(own, |other| (&other.name, &other.workspace));
         if self.terms.with == comparing::WITH_OLDER { [other, own] } else { [own, other] }
     }
 
@@ -111,17 +119,18 @@ impl<'a> Compared<'a> {
         pairings.retain(|targets| targets.iter().all(|group| !group.images.is_empty()));
         let usual = pairings.pop().unwrap_or_default();
         [0, 1].map(|side| {
-            let chosen =
-                [side, 1 - side].map(|at| self.session.setting::<String>(comparing::ARCH[at]));
             let targets = TargetImages::group(workspaces[side].images());
-            let named =
-                |name: &String| targets.iter().find(|group| group.gencode.to_string() == *name);
-            chosen.iter().flatten().find_map(named).unwrap_or(&usual[side]).clone()
+            let chosen = [side, 1 - side].into_iter().find_map(|at| {
+                let asked: Gencode = self.session.setting(comparing::ARCH[at])?;
+                let found = asked.best_match(targets.iter().map(|group| group.gencode))?;
+                targets.iter().find(|group| group.gencode == found)
+            });
+            chosen.unwrap_or(&usual[side]).clone()
         })
     }
 
     fn work(&self) -> Rc<RefCell<Work>> {
-        self.session.memo.keyed(self.terms.clone(), RefCell::default)
+        self.session.comparison.work.get(self.terms.clone(), RefCell::default)
     }
 
     /// One architecture of one file has nothing to show but what the user pairs by hand.
@@ -145,7 +154,8 @@ impl<'a> Compared<'a> {
             }
         }
         let pairs = work.pairs.get_or_insert_with(|| {
-            let pairings = Vec::from_iter((!self.is_mirror()).then(|| self.terms.targets.clone()));
+            let pairings =
+                if self.is_mirror() { Vec::new() } else { vec![self.terms.targets.clone()] };
             Plan { pairings, note: None }.pair(comparer.workspaces, &work.members)
         });
         for batch in diff::batches(&pairs[work.compared..]) {
@@ -155,11 +165,14 @@ impl<'a> Compared<'a> {
             bytes += diff::cost(batch);
             work.compared += batch.len();
             match comparer.summaries(batch) {
-                Ok(summaries) => work.summaries.extend(summaries.into_iter().inspect(|summary| {
-                    for (column, figure) in work.columns.iter_mut().zip(summary.figures()) {
-                        *column |= !figure.text.is_empty();
+                Ok(summaries) => {
+                    for summary in summaries {
+                        for (column, figure) in work.columns.iter_mut().zip(summary.figures()) {
+                            *column |= !figure.text.is_empty();
+                        }
+                        work.summaries.push(summary);
                     }
-                })),
+                }
                 Err(error) => work.warnings.push(error.to_string()),
             }
         }
@@ -201,10 +214,10 @@ impl Answers<OpenOther> for Session {
         if TargetImages::group(workspace.images()).is_empty() {
             return Err(Refusal(format!("{name} has no cubin and no PTX to compare.")));
         }
-        let other = self.memo.get(Other::default);
-        other.opened.replace(Some(Rc::new((name, workspace))));
-        other.clock.update(|clock| clock + 1);
-        other.opened_at.set(other.clock.get());
+        let state = &self.comparison;
+        state.other.replace(Some(Rc::new(OtherBuild { name, workspace })));
+        state.clock.update(|clock| clock + 1);
+        state.opened_at.set(state.clock.get());
         Ok(())
     }
 }
@@ -212,32 +225,33 @@ impl Answers<OpenOther> for Session {
 impl Answers<Compare> for Session {
     fn answer(&self, _: Compare) -> Result<Option<Comparison>, Refusal> {
         let Some(compared) = Compared::of(self) else { return Ok(None) };
-        let (work, other) = (compared.work(), self.memo.get(Other::default));
+        let (work, state) = (compared.work(), &self.comparison);
         let work = &mut *work.borrow_mut();
         if !work.is_done() {
             compared.step(work);
-            other.clock.update(|clock| clock + 1);
+            state.clock.update(|clock| clock + 1);
         }
         let build = |side: usize| {
             let (name, workspace) = compared.builds()[side];
             ComparedBuild {
                 name: name.to_owned(),
-                arch: compared.terms.targets[side].gencode.to_string(),
+                arch: compared.terms.targets[side].gencode,
                 arches: TargetImages::group(workspace.images())
                     .into_iter()
-                    .map(|group| group.gencode.to_string())
+                    .map(|group| group.gencode)
                     .collect(),
             }
         };
-        let opening = compared.other.iter().flat_map(|other| other.1.warnings());
+        let opening = compared.other.iter().flat_map(|other| other.workspace.warnings());
         let warnings = opening.map(|warning| &warning.message).chain(&work.warnings);
         Ok(Some(Comparison {
             builds: [0, 1].map(build).into(),
-            steps: other.clock.get(),
+            steps: state.clock.get(),
             progress: compared.progress(work),
-            headline: match compared.is_mirror() {
-                true => "Choose two functions of this file to compare.".to_owned(),
-                false => diff::headline(&work.summaries),
+            headline: if compared.is_mirror() {
+                "Choose two functions of this file to compare.".to_owned()
+            } else {
+                diff::headline(&work.summaries)
             },
             has_nothing_in_common: diff::has_nothing_in_common(&work.summaries),
             columns: work.columns,

@@ -1,59 +1,77 @@
-//! What the page says about a function as a whole, and why a pane is blank.
+//! What the page says about a function as a whole, and about each of its panes.
 
-use cubinscope_api::ImageKind;
 use cubinscope_api::words::counted;
+use cubinscope_core::{Error, demangle};
 use cubinscope_protocol::{
-    Answers, Describe, Fact, FunctionDetails, Pane, PaneId, Refusal, SourceFile, SourceText,
+    Answers, Describe, Fact, FunctionDetails, Pane, PaneDetails, PaneId, Refusal, SourceFile,
+    SourceText, StripFact,
 };
 
-use crate::annotations::{FACTS, describe_gutters};
-use crate::index::shelf_name;
+use crate::annotations::{FACTS, TABS, describe_gutters};
+use crate::panes::{self, PaneRows, TextPaneKind};
 use crate::sources::Source;
 use crate::{Session, View};
-use cubinscope_core::{Error, demangle};
 
 impl Answers<Describe> for Session {
     fn answer(&self, Describe { function }: Describe) -> Result<FunctionDetails, Refusal> {
         let view = self.view(function)?;
-        let (module, index) = (view.listing.module(), view.listing.index());
+        let (module, index) = (view.function.module(), view.function.index());
         let missing = Error::NoSuchFunction { image: function.image as usize, function: index };
         let files = (0..view.files.len() as u32).map(|file| self.source_file(&view, file));
+        let panes = self.panes_of(&view).into_iter();
+        let panes = panes.map(|(pane, blank)| self.pane_details(&view, pane, blank));
+        let tabs = TABS.iter().filter(|(_, applies)| applies(self, &view));
         Ok(FunctionDetails {
             summary: self.summary(module, index).ok_or(missing)?,
-            demangled: demangle(view.listing.name()),
-            arch: shelf_name(module.image()).unwrap_or_default(),
+            demangled: demangle(view.function.name()),
+            arch: module.image().gencode().unwrap_or_default(),
             facts: FACTS.iter().flat_map(|facts| facts(self, &view)).collect(),
-            gutters: describe_gutters(self, &view),
             files: files.collect::<Result<_, _>>()?,
-            first_ptx_row: self.first_ptx_row(&view),
-            blanks: [why_no_source(&view), why_no_ptx(&view), why_no_sass(&view)],
-            cautions: [None, ptx_caution(&view), sass_caution(&view)],
+            panes: panes.collect::<Result<_, _>>()?,
+            tabs: tabs.map(|&(tab, _)| tab).collect(),
         })
     }
 }
 
-impl View {
-    /// The end of a file's path: enough to tell it from the function's other files.
-    pub fn file_label(&self, file: u32) -> &str {
-        let path = &self.files[file as usize];
-        let mut ends = path.rmatch_indices(['/', '\\']).map(|(at, _)| &path[at..]);
-        let is_unique =
-            |end: &&str| self.files.iter().filter(|other| other.ends_with(end)).count() == 1;
-        ends.find(is_unique).map_or(path, |end| &end[1..])
-    }
-}
-
 impl Session {
-    fn first_ptx_row(&self, view: &View) -> Option<u32> {
-        let (ptx, name) = (view.ptx.as_ref()?, view.listing.name());
-        let names_it = |line: &str| {
-            let mut words = line.split([' ', '\t', '(']);
-            words.clone().any(|word| word == ".entry" || word == ".func")
-                && words.any(|word| word == name)
+    fn pane_details(
+        &self,
+        view: &View,
+        pane: Pane,
+        blank: Option<String>,
+    ) -> Result<PaneDetails, Error> {
+        let mut details = PaneDetails {
+            pane,
+            title: panes::title(pane).to_owned(),
+            is_shown: self.shows_pane(pane),
+            is_shown_at_first: panes::is_shown_at_first(pane),
+            is_minor: TextPaneKind::of(pane).is_some(),
+            blank,
+            caution: None,
+            first_row: 0,
+            letters: 0,
+            gutters: Vec::new(),
         };
-        let heading = view.ptx_lines.iter().find(|(number, _)| names_it(ptx.line(*number)))?;
-        let sheet = self.sheet(PaneId { function: view.id, file: None, pane: Pane::Ptx }).ok()?;
-        Some(sheet.row_of(heading.0)? as u32)
+        // A pane that is not shown is not even built.
+        if details.is_shown && details.blank.is_none() {
+            let rows = self.pane_rows(PaneId { function: view.id, file: Some(0), pane })?;
+            details.caution = rows.caution();
+            details.first_row = self.first_row(&rows);
+            details.letters = rows.letters();
+            details.gutters = describe_gutters(self, view, pane);
+        }
+        Ok(details)
+    }
+
+    /// The row of the hottest instruction, or else where the function's work starts.
+    fn first_row(&self, rows: &PaneRows) -> u32 {
+        if let Some(index) = self.hottest_instruction(&rows.view) {
+            let focus = rows.tied_to(rows.view.key_of_instruction(index)).focus;
+            if !focus.is_empty() {
+                return focus.start;
+            }
+        }
+        rows.first_work().and_then(|number| rows.row_of(number)).unwrap_or(0) as u32
     }
 
     fn source_file(&self, view: &View, file: u32) -> Result<SourceFile, Error> {
@@ -74,78 +92,23 @@ impl Session {
                 SourceText::Found { supplied: supplied.clone(), caution }
             }
         };
-        // The outermost frame of the first instruction is the function's own heading.
-        let chains =
-            view.ties.iter().map(|tie| tie.chain).chain(view.ptx_lines.iter().map(|line| line.1));
-        let first =
-            chains.filter_map(|id| view.chain(id).iter().rfind(|step| step.file == file)).next();
-        let sheet =
-            self.sheet(PaneId { function: view.id, file: Some(file), pane: Pane::Source })?;
+        let rows =
+            self.pane_rows(PaneId { function: view.id, file: Some(file), pane: Pane::SOURCE })?;
         Ok(SourceFile {
             path: path.clone(),
             label: view.file_label(file).to_owned(),
             text,
-            first_row: first.and_then(|step| sheet.row_of(step.line)).unwrap_or(0) as u32,
+            first_row: self.first_row(&rows),
         })
     }
 }
 
-pub(crate) fn member_fact(session: &Session, view: &View) -> Vec<Fact> {
-    let member = &view.listing.module().image().member;
-    let has_others = session.workspace.images().iter().any(|image| image.member != *member);
-    let member = member.iter().filter(|_| has_others);
-    member.map(|path| Fact::new("In", path.clone(), "The file that holds this code")).collect()
-}
-
-fn why_no_source(view: &View) -> Option<String> {
-    view.files.is_empty().then(|| match view.listing.module().line_table_fault() {
-        Some(fault) => format!("The line table could not be read: {fault}."),
-        None => {
-            "No line info was recorded for this function. Build it with `nvcc -lineinfo`, which \
-                 leaves the code as it is. (`-G` records lines too, but turns optimisation off.)"
-                .to_owned()
+pub(crate) fn member_fact(session: &Session, view: &View) -> Vec<StripFact> {
+    let member = &view.function.module().image().member;
+    match member {
+        Some(path) if session.workspace.images().iter().any(|image| image.member != *member) => {
+            vec![Fact::new("In", path.clone(), "The file that holds this code").into()]
         }
-    })
-}
-
-fn why_no_ptx(view: &View) -> Option<String> {
-    view.ptx.is_none().then(|| {
-        "This file holds no PTX for this function. `-lineinfo` embeds a copy that is tied to the SASS."
-            .to_owned()
-    })
-}
-
-fn why_no_sass(view: &View) -> Option<String> {
-    let image = view.listing.module().image();
-    view.listing.is_empty().then(|| match image.kind {
-        ImageKind::Ptx => format!(
-            "PTX is not machine code: the driver compiles it when the program runs. To see the SASS, \
-             open the output of `ptxas -lineinfo -arch={} kernel.ptx -o kernel.cubin`.",
-            image.arch.unwrap_or(cubinscope_api::Target::baseline(90))
-        ),
-        _ => "This function's code section is empty.".to_owned(),
-    })
-}
-
-fn ptx_caution(view: &View) -> Option<String> {
-    let is_untied = !view.ptx.as_ref()?.is_correlated() && !view.listing.is_empty();
-    is_untied.then(|| "Without `-lineinfo`, nothing ties these lines to the SASS.".to_owned())
-}
-
-fn sass_caution(view: &View) -> Option<String> {
-    struct Unknown(u32);
-    let (code, sm) = (view.listing.code(), view.listing.module().sm());
-    if !code.has_tables() {
-        return Some(format!(
-            "Instructions for sm_{sm} are not decoded, so these are the raw words."
-        ));
+        _ => Vec::new(),
     }
-    let unknown =
-        view.memo.get(|| Unknown(code.iter().filter(|word| !word.is_known()).count() as u32)).0;
-    (unknown > 0).then(|| {
-        format!(
-            "{} could not be decoded. The raw bits stand in their place.",
-            counted(unknown, "instruction")
-        )
-    })
 }

@@ -11,7 +11,7 @@ const LONGEST_NAME: usize = 60;
 impl Answers<Embed> for Session {
     fn answer(&self, Embed { function, with_sources }: Embed) -> Result<Bundle, Refusal> {
         let (workspace, view) = (&self.workspace, self.view(function)?);
-        let (name, image) = (view.listing.name(), view.listing.module().image());
+        let (name, image) = (view.function.name(), view.function.module().image());
         // PTX beside a cubin has the source lines that the cubin's own copy lacks.
         let ptx = workspace
             .ptx_beside(image)
@@ -21,7 +21,7 @@ impl Answers<Embed> for Session {
         let text = |path: &str| Some(self.source(path).text()?.source().text().into());
         let what = Extract {
             is_wanted: &|other| other == name,
-            source: &|path| with_sources.then(|| text(path))?,
+            source: &|path| if with_sources { text(path) } else { None },
         };
         let mut zip = Vec::new();
         let mut disclosure =

@@ -1,6 +1,6 @@
 //! One instruction in words.
 
-use cubinscope_protocol::{Answers, Explain, Explanation, Refusal, Work};
+use cubinscope_protocol::{Answers, Definition, Explain, Explanation, Refusal, Work};
 use cubinscope_sass::{Class, glossary};
 
 use crate::{Session, View, control};
@@ -11,7 +11,7 @@ impl Answers<Explain> for Session {
         Explain { function, offset }: Explain,
     ) -> Result<Option<Explanation>, Refusal> {
         let view = self.view(function)?;
-        Ok(view.listing.code().index_at(offset).and_then(|index| explain(&view, index)))
+        Ok(view.function.code().index_at(offset).and_then(|index| explain(&view, index)))
     }
 }
 
@@ -20,10 +20,10 @@ pub(crate) fn work(class: Class) -> Work {
 }
 
 fn explain(view: &View, index: usize) -> Option<Explanation> {
-    let instruction = view.listing.code().get(index)?;
+    let instruction = view.function.code().get(index)?;
     let mnemonic = instruction.mnemonic()?;
     let mut parts = glossary::terms(&instruction);
-    if let Some(note) = view.listing.note(index, &instruction) {
+    if let Some(note) = view.function.note(index, &instruction) {
         let constant = instruction.operands().find(|operand| operand.constant().is_some());
         parts.retain(|part| part.0 != glossary::CONSTANT_TERM);
         parts.push((constant.map_or("Refers to".to_owned(), |operand| operand.to_string()), note));
@@ -36,6 +36,6 @@ fn explain(view: &View, index: usize) -> Option<Explanation> {
         text: glossary::meaning(mnemonic)
             .unwrap_or("The glossary has no entry for this instruction.")
             .to_owned(),
-        parts,
+        parts: parts.into_iter().map(|(term, meaning)| Definition { term, meaning }).collect(),
     })
 }

@@ -8,13 +8,27 @@ mod links;
 mod live;
 mod pressure;
 
-use cubinscope_protocol::{self as protocol, Canvas, Drawing, Pane};
+use cubinscope_protocol::{self as protocol, Canvas, Drawing, Pane, Stroke};
+use cubinscope_sass::Register;
+use std::cell::OnceCell;
 
 pub(crate) use links::{next_traced, trace_badges};
 pub(crate) use pressure::{LIVE, peak_fact};
 
+use crate::latest::Latest;
 use crate::panes::PaneRows;
-use crate::{Session, Spot, View};
+use crate::view::SourceLine;
+use crate::{RowKey, Session, View};
+
+#[derive(Default)]
+pub(crate) struct FlowCache {
+    arrows: OnceCell<arrows::Arrows>,
+    lanes: OnceCell<lanes::Lanes>,
+    demands: OnceCell<pressure::Demands>,
+    /// By register and instruction.
+    trace: Latest<(Register, usize), links::Trace>,
+    layout: Latest<graph::Shape, graph::Layout>,
+}
 
 /// A column of the SASS pane that is drawn, and runs on through the rows of labels.
 pub(crate) struct DrawnGutter {
@@ -23,6 +37,7 @@ pub(crate) struct DrawnGutter {
     title: &'static str,
     meaning: &'static str,
     shown_at_first: bool,
+    gives_way: Option<u8>,
     /// Its width in characters and its units, if it has anything to draw for this function.
     measure: fn(&View) -> Option<(u8, Canvas)>,
     pub draw: fn(&Session, &PaneRows, usize) -> Drawing,
@@ -33,13 +48,14 @@ const DRAWN: [DrawnGutter; 2] = [lanes::LANES, arrows::ARROWS];
 
 impl DrawnGutter {
     fn is_shown(&self, session: &Session) -> bool {
-        session.setting(self.id).map_or(self.shown_at_first, |value: u8| value != 0)
+        session.asked_for_gutter(self.id).unwrap_or(self.shown_at_first)
     }
 }
 
-pub(crate) fn shown_drawings(session: &Session, sheet: &PaneRows) -> Vec<&'static DrawnGutter> {
-    let shown = DRAWN.iter().filter(|gutter| sheet.pane == Pane::Sass && gutter.is_shown(session));
-    shown.filter(|gutter| (gutter.measure)(&sheet.view).is_some()).collect()
+pub(crate) fn shown_drawings(session: &Session, pane_rows: &PaneRows) -> Vec<&'static DrawnGutter> {
+    let shown =
+        DRAWN.iter().filter(|gutter| pane_rows.pane == Pane::SASS && gutter.is_shown(session));
+    shown.filter(|gutter| (gutter.measure)(&pane_rows.view).is_some()).collect()
 }
 
 pub(crate) fn describe_drawings(session: &Session, view: &View) -> Vec<protocol::Gutter> {
@@ -47,11 +63,12 @@ pub(crate) fn describe_drawings(session: &Session, view: &View) -> Vec<protocol:
         let (width, canvas) = (gutter.measure)(view)?;
         Some(protocol::Gutter {
             id: gutter.id.to_owned(),
-            pane: Pane::Sass,
+
             title: gutter.title.to_owned(),
             meaning: gutter.meaning.to_owned(),
             width,
-            shown: gutter.is_shown(session),
+            is_shown: gutter.is_shown(session),
+            gives_way: gutter.gives_way.filter(|_| session.asked_for_gutter(gutter.id).is_none()),
             canvas: Some(canvas),
         })
     };
@@ -59,28 +76,33 @@ pub(crate) fn describe_drawings(session: &Session, view: &View) -> Vec<protocol:
 }
 
 /// Whether the roles of any of its registers are known.
-fn has_registers(view: &View) -> bool {
-    view.listing.code().has_tables()
-        && (0..view.length).any(|row| !view.listing.flow().writes(row).is_empty())
+pub(crate) fn has_registers(view: &View) -> bool {
+    view.function.code().has_tables()
+        && (0..view.length).any(|row| !view.function.flow().writes(row).is_empty())
 }
 
 /// The instruction of a SASS row, or for a label the one below.
-fn instruction_of(sheet: &PaneRows, row: usize) -> usize {
-    match sheet.spot(row) {
-        Spot::Sass { index, .. } => index,
-        Spot::Source { .. } | Spot::Ptx { .. } => 0,
+fn instruction_of(pane_rows: &PaneRows, row: usize) -> usize {
+    match pane_rows.key(row) {
+        RowKey::Sass { index, .. } => index,
+        RowKey::Source { .. } | RowKey::Text { .. } => 0,
     }
 }
 
 /// The file and line that speak best for an instruction: the innermost in the file on show, or else the outermost.
-fn line_of(sheet: &PaneRows, index: usize) -> Option<(u32, u32)> {
-    let chain = sheet.view.chain(sheet.view.ties[index].chain);
-    let step = chain.iter().find(|step| Some(step.file) == sheet.file).or(chain.last())?;
-    Some((step.file, step.line))
+fn line_of(pane_rows: &PaneRows, index: usize) -> Option<SourceLine> {
+    let chain = &pane_rows.view.origins[index].chain;
+    Some(chain.iter().find(|frame| Some(frame.at.file) == pane_rows.file).or(chain.last())?.at)
+}
+
+/// Leaves out the paths that are empty.
+fn strokes<const N: usize>(classes: [&str; N], paths: [String; N]) -> Vec<Stroke> {
+    let drawn = classes.into_iter().zip(paths).filter(|(_, path)| !path.is_empty());
+    drawn.map(|(class, path)| Stroke { class: class.to_owned(), path }).collect()
 }
 
 fn mnemonic(view: &View, index: usize) -> &'static str {
-    view.listing
+    view.function
         .code()
         .get(index)
         .and_then(|found| found.mnemonic())
@@ -88,7 +110,12 @@ fn mnemonic(view: &View, index: usize) -> &'static str {
 }
 
 /// A source line's text, or without one the name of its file.
-fn quote(session: &Session, view: &View, (file, line): (u32, u32), most: usize) -> String {
+fn quote(
+    session: &Session,
+    view: &View,
+    SourceLine { file, line }: SourceLine,
+    most: usize,
+) -> String {
     let text = session.source_line(&view.files[file as usize], line);
     shorten(text.as_deref().map_or(view.file_label(file), str::trim), most)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use cubinscope_api::{Compatibility, Finding};
-use cubinscope_protocol::{Answers, GpuVerdicts, JudgeGpus, Obstacle, Refusal};
+use cubinscope_api::{Compatibility, Finding, Gencode};
+use cubinscope_protocol::{Answers, GpuVerdict, GpuVerdicts, JudgeGpus, Obstacle, Refusal};
 
 use crate::Session;
 use cubinscope_core::{Fatbins, Gpu, Version, gpu_classes, short_name};
@@ -11,22 +11,22 @@ use cubinscope_core::{Fatbins, Gpu, Version, gpu_classes, short_name};
 const KERNELS_NAMED: usize = 30;
 const OBSTACLES_LISTED: usize = 30;
 
-struct Judged {
+pub(crate) struct Judged {
     fatbins: Fatbins,
     grid: Vec<Compatibility>,
 }
 
 impl Answers<JudgeGpus> for Session {
     fn answer(&self, query: JudgeGpus) -> Result<GpuVerdicts, Refusal> {
-        let judged = self.memo.get(|| {
-            let mut known = self.kernels_by_image(&query.arch);
+        let judged = self.gpus.get_or_init(|| {
+            let mut known = self.kernels_by_image(query.arch);
             let fatbins = self.workspace.fatbins_knowing(|_| true, |image| known.remove(&image));
             Judged { grid: fatbins.grid(), fatbins }
         });
         let classes = gpu_classes().into_iter();
         let grid = classes.filter_map(|class| {
             let verdict = judged.grid.iter().find(|verdict| verdict.gpu == class.arch)?;
-            Some((class, verdict.clone()))
+            Some(GpuVerdict { class, compatibility: verdict.clone() })
         });
         let (chosen, obstacles) = match self.judge_chosen(&judged.fatbins, &query) {
             Ok((chosen, findings)) => (Ok(chosen), group(findings)),
@@ -37,10 +37,10 @@ impl Answers<JudgeGpus> for Session {
 }
 
 impl Session {
-    fn kernels_by_image(&self, arch: &str) -> HashMap<usize, Vec<String>> {
+    fn kernels_by_image(&self, arch: Gencode) -> HashMap<usize, Vec<String>> {
         let catalog = self.catalog.borrow();
         let mut kernels = HashMap::<_, Vec<_>>::new();
-        let entries = catalog.shelf(arch).into_iter().flat_map(|shelf| &shelf.entries);
+        let entries = catalog.target(arch).into_iter().flat_map(|target| &target.entries);
         for entry in entries.filter(|entry| entry.is_kernel) {
             kernels.entry(entry.id.image as usize).or_default().push(entry.name.mangled.clone());
         }
@@ -55,11 +55,9 @@ impl Session {
         let gpu = query.gpu.as_deref().map(str::parse::<Gpu>).transpose()?;
         let driver = query.driver.as_deref().map(Version::of_driver).transpose()?;
         let mut findings = gpu.map_or_else(Vec::new, |gpu| fatbins.findings(gpu));
-        findings.extend(
-            driver
-                .into_iter()
-                .flat_map(|driver| fatbins.driver_findings(&self.workspace, gpu, driver)),
-        );
+        if let Some(driver) = driver {
+            findings.extend(fatbins.driver_findings(&self.workspace, gpu, driver));
+        }
         findings.sort_by_key(Finding::rank);
         Ok((gpu.map(|gpu| fatbins.verdict(gpu)), findings))
     }

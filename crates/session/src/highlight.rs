@@ -1,8 +1,7 @@
 //! Syntax colours for source text. It knows comments, strings, numbers and words, which is enough to read by.
 
-use cubinscope_protocol::Style;
-
 use cubinscope_core::SourceText;
+use cubinscope_protocol::Style;
 
 struct Language {
     line_comment: &'static str,

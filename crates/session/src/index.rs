@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cubinscope_api::Image;
+use cubinscope_api::Gencode;
 use cubinscope_protocol::{Answers, FunctionId, FunctionSummary, Index, IndexProgress, Refusal};
 
 use crate::Session;
 use crate::names::Name;
-use cubinscope_core::{Module, Workspace};
+use cubinscope_core::{Module, TargetImages, Workspace};
 
 /// Queries wait while a step runs, so a step ends after this many bytes or images.
 const STEP_BYTES: u64 = 4 << 20;
@@ -17,7 +17,7 @@ const LISTED_WARNINGS: usize = 50;
 
 pub(crate) struct Catalog {
     /// Cubins before PTX, and old before new.
-    pub shelves: Vec<Shelf>,
+    pub targets: Vec<TargetIndex>,
     /// A library holds each name once for every architecture.
     names: HashMap<String, Rc<Name>>,
     warnings: Vec<String>,
@@ -25,8 +25,8 @@ pub(crate) struct Catalog {
 }
 
 /// The images of one architecture, and the functions of those that were read.
-pub(crate) struct Shelf {
-    pub arch: String,
+pub(crate) struct TargetIndex {
+    pub arch: Gencode,
     pub images: Vec<usize>,
     pub read: usize,
     pub entries: Vec<Entry>,
@@ -43,59 +43,52 @@ pub(crate) struct Entry {
     pub code_bytes: Option<u64>,
 }
 
-/// `sm_90a` for a cubin and `compute_90a` for PTX. Other images are not decoded.
-pub(crate) fn shelf_name(image: &Image) -> Option<String> {
-    image.gencode().map(String::from)
-}
-
 impl Catalog {
     pub fn new(workspace: &Workspace) -> Self {
-        let mut images = HashMap::<_, Vec<_>>::new();
-        for image in workspace.images() {
-            if let Some(arch) = shelf_name(image) {
-                images.entry(arch).or_default().push(image.index);
-            }
-        }
-        let shelf = |(arch, images)| Shelf { arch, images, read: 0, entries: Vec::new() };
-        let mut shelves: Vec<_> = images.into_iter().map(shelf).collect();
-        shelves.sort_by_key(|shelf| (shelf.is_ptx(), shelf.number(), shelf.arch.clone()));
+        let unread = |TargetImages { gencode, images }| TargetIndex {
+            arch: gencode,
+            images,
+            read: 0,
+            entries: Vec::new(),
+        };
+        let targets = TargetImages::group(workspace.images()).into_iter().map(unread).collect();
         let warnings = workspace.warnings().iter().map(|warning| warning.message.clone()).collect();
-        Self { shelves, names: HashMap::new(), warnings, buffer: Vec::new() }
+        Self { targets, names: HashMap::new(), warnings, buffer: Vec::new() }
     }
 
-    pub fn shelf(&self, arch: &str) -> Option<&Shelf> {
-        self.shelves.iter().find(|shelf| shelf.arch == arch)
+    pub fn target(&self, arch: Gencode) -> Option<&TargetIndex> {
+        self.targets.iter().find(|target| target.arch == arch)
     }
 
     /// What went wrong, if every image was read and none gave a function.
     pub fn total_loss(&self) -> Option<&str> {
-        let is_lost = |shelf: &Shelf| shelf.is_complete() && shelf.entries.is_empty();
-        let is_total = !self.shelves.is_empty() && self.shelves.iter().all(is_lost);
+        let is_lost = |target: &TargetIndex| target.is_complete() && target.entries.is_empty();
+        let is_total = !self.targets.is_empty() && self.targets.iter().all(is_lost);
         self.warnings.first().filter(|_| is_total).map(String::as_str)
     }
 
-    /// The shelf to read next: that of `arch` until it is complete.
-    fn next(&self, arch: &str) -> Option<usize> {
-        let open = || self.shelves.iter().enumerate().filter(|(_, shelf)| !shelf.is_complete());
-        Some(open().find(|(_, shelf)| shelf.arch == arch).or(open().next())?.0)
+    /// The architecture to read next: that of `arch` until it is complete.
+    fn next(&self, arch: Gencode) -> Option<usize> {
+        let open = || self.targets.iter().enumerate().filter(|(_, target)| !target.is_complete());
+        Some(open().find(|(_, target)| target.arch == arch).or(open().next())?.0)
     }
 
     /// Reads a few more images.
-    pub fn step(&mut self, workspace: &Workspace, arch: &str) {
+    pub fn step(&mut self, workspace: &Workspace, arch: Gencode) {
         let Some(position) = self.next(arch) else { return };
         let mut bytes = 0;
         for _ in 0..STEP_IMAGES {
-            let shelf = &mut self.shelves[position];
-            let Some(&image) = shelf.images.get(shelf.read).filter(|_| bytes < STEP_BYTES) else {
+            let target = &mut self.targets[position];
+            let Some(&image) = target.images.get(target.read).filter(|_| bytes < STEP_BYTES) else {
                 break;
             };
-            shelf.read += 1;
+            target.read += 1;
             bytes = bytes.saturating_add(workspace.images()[image].size);
             match workspace.load(image, std::mem::take(&mut self.buffer)) {
                 Ok(module) => {
                     let entries = (0..).map_while(|index| self.entry(&module, index));
                     let mut entries = entries.collect();
-                    self.shelves[position].entries.append(&mut entries);
+                    self.targets[position].entries.append(&mut entries);
                     self.buffer = module.into_buffer();
                 }
                 Err(error) => self.warnings.push(error.to_string()),
@@ -120,16 +113,7 @@ impl Catalog {
     }
 }
 
-impl Shelf {
-    pub fn is_ptx(&self) -> bool {
-        self.arch.starts_with("compute")
-    }
-
-    /// 90 for `sm_90a`.
-    pub fn number(&self) -> u32 {
-        self.arch.trim_matches(|letter: char| !letter.is_ascii_digit()).parse().unwrap_or(0)
-    }
-
+impl TargetIndex {
     pub fn is_complete(&self) -> bool {
         self.read == self.images.len()
     }
@@ -162,14 +146,14 @@ impl Session {
 impl Answers<Index> for Session {
     fn answer(&self, Index { arch }: Index) -> Result<IndexProgress, Refusal> {
         let mut catalog = self.catalog.borrow_mut();
-        catalog.step(&self.workspace, &arch);
-        let reading = catalog.next(&arch).map(|position| &catalog.shelves[position]);
-        let complete = catalog.shelves.iter().filter(|shelf| shelf.is_complete());
+        catalog.step(&self.workspace, arch);
+        let reading = catalog.next(arch).map(|position| &catalog.targets[position]);
+        let complete = catalog.targets.iter().filter(|target| target.is_complete());
         Ok(IndexProgress {
-            reading: reading.map(|shelf| shelf.arch.clone()),
-            done: reading.map_or(0, |shelf| shelf.read as u32),
-            total: reading.map_or(0, |shelf| shelf.images.len() as u32),
-            complete: complete.map(|shelf| shelf.arch.clone()).collect(),
+            reading: reading.map(|target| target.arch),
+            done: reading.map_or(0, |target| target.read as u32),
+            total: reading.map_or(0, |target| target.images.len() as u32),
+            complete: complete.map(|target| target.arch).collect(),
             warnings: catalog.warnings.iter().take(LISTED_WARNINGS).cloned().collect(),
             warning_count: catalog.warnings.len() as u32,
         })

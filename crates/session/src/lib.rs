@@ -1,7 +1,7 @@
 //! Answers the page's queries. Each module implements [`Answers`](cubinscope_protocol::Answers) for a few.
 //!
-//! A [`Session`] is one open set of files, and a [`View`] one function laid out in three panes.
-//! What a feature adds to a view is listed in `annotations`.
+//! A [`Session`] is one open set of files, and a [`View`] one function laid out in panes.
+//! What a feature adds to a view is listed in `annotations`, and the panes in `panes::text`.
 
 mod annotations;
 mod catalog;
@@ -15,7 +15,7 @@ mod flow;
 mod gpus;
 mod highlight;
 mod index;
-mod memo;
+mod latest;
 mod mix;
 mod names;
 mod occupancy;
@@ -36,4 +36,4 @@ mod view;
 
 pub use occupancy::calculate;
 pub use session::Session;
-pub use view::{Spot, View};
+pub use view::{RowKey, View};

@@ -2,7 +2,10 @@
 
 use cubinscope_api::words::percent;
 use cubinscope_api::{BlockSizeFrom, LaunchSettings};
-use cubinscope_protocol::{Answers, Calculate, Calculation, Fact, Refusal, Tone};
+use cubinscope_protocol::{
+    Answers, Calculate, CalculatedOccupancy, Calculation, Fact, Refusal, StripFact, Tab, Tone,
+    setting,
+};
 
 use crate::{Session, View};
 use cubinscope_core::{Error, Gpu, Launch, LaunchOptions, gpu_classes, runs_on};
@@ -11,13 +14,13 @@ impl Answers<Calculate> for Session {
     fn answer(&self, query: Calculate) -> Result<Calculation, Refusal> {
         let Some(function) = query.function else { return Ok(calculate(&query.settings)) };
         let view = self.view(function)?;
-        let image = view.listing.module().image();
+        let image = view.function.module().image();
         let gpu = query.settings.gpu.as_deref().and_then(|name| name.parse::<Gpu>().ok());
         let caution = gpu.filter(|&gpu| !runs_on(image, gpu)).map(|gpu| {
             format!("{gpu} cannot load this image. A build for it may use other registers.")
         });
         let options = self.launch_options(&query.settings);
-        let launch = options.and_then(|options| self.workspace.launch(&view.listing, &options));
+        let launch = options.and_then(|options| self.workspace.launch(&view.function, &options));
         Ok(Calculation { caution, ..calculation(launch) })
     }
 }
@@ -28,7 +31,8 @@ pub fn calculate(settings: &LaunchSettings) -> Calculation {
 }
 
 fn calculation(launch: Result<Launch, Error>) -> Calculation {
-    let result = launch.map(|launch| (launch.explained(), launch.curves()));
+    let result = launch
+        .map(|launch| CalculatedOccupancy { now: launch.explained(), curves: launch.curves() });
     Calculation {
         result: result.map_err(|error| error.to_string()),
         caution: None,
@@ -42,14 +46,14 @@ impl Session {
     }
 
     pub(crate) fn launch_options(&self, settings: &LaunchSettings) -> Result<LaunchOptions, Error> {
-        Ok(LaunchOptions { profiled: self.setting("launch"), ..settings.try_into()? })
+        Ok(LaunchOptions { profiled: self.setting(setting::LAUNCH), ..settings.try_into()? })
     }
 }
 
-pub(crate) fn fact(session: &Session, view: &View) -> Vec<Fact> {
+pub(crate) fn fact(session: &Session, view: &View) -> Vec<StripFact> {
     let Ok(options) = session.launch_options(&session.launch_settings()) else { return Vec::new() };
-    let launch = session.workspace.launch(&view.listing, &options).ok();
-    let Some(now) = launch.filter(|_| view.listing.is_kernel()).map(|launch| launch.explained())
+    let launch = session.workspace.launch(&view.function, &options).ok();
+    let Some(now) = launch.filter(|_| view.function.is_kernel()).map(|launch| launch.explained())
     else {
         return Vec::new();
     };
@@ -60,15 +64,14 @@ pub(crate) fn fact(session: &Session, view: &View) -> Vec<Fact> {
     };
     let condition = if now.block_size_from == BlockSizeFrom::Assumed { "if" } else { "at" };
     value += &format!(" {condition} {} threads", now.block_size);
-    if options.gpu.is_some() || now.gpu.sm != view.listing.module().sm() {
+    if options.gpu.is_some() || now.gpu.sm != view.function.module().sm() {
         value += &format!(" on {}", now.gpu);
     }
     if now.warps_per_sm < now.max_warps_per_sm {
         value += &format!(", by {}", now.limited_by.words());
     }
-    vec![Fact {
-        tone,
-        tab: Some("occupancy".into()),
-        ..Fact::new("Occupancy", value, &now.message)
-    }]
+    vec![StripFact::linked(
+        Fact { tone, ..Fact::new("Occupancy", value, &now.message) },
+        Tab::Occupancy,
+    )]
 }

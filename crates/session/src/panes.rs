@@ -1,14 +1,22 @@
-//! Which rows a pane has, and their text.
+//! Which rows a pane has, and their text. Source and SASS stand at the two ends, and `text` lists the panes between.
 
+mod ptx;
+mod sass;
+mod source;
+mod text;
+
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use cubinscope_api::TokenKind;
-use cubinscope_protocol::{Pane, PaneId, Place, Style};
-
-use crate::sources::Source;
-use crate::{Session, Spot, View};
 use cubinscope_core::Error;
+use cubinscope_protocol::{Pane, PaneId, Position, Style, setting};
+
+pub(crate) use self::text::{Presence, TEXT_PANES, TextLine, TextPane, TextPaneKind};
+use crate::latest::Latest;
+use crate::sources::Source;
+use crate::{RowKey, Session, View};
 
 /// One pane of one function.
 pub(crate) struct PaneRows {
@@ -16,12 +24,11 @@ pub(crate) struct PaneRows {
     pub pane: Pane,
     /// The source file on show.
     pub file: Option<u32>,
+    /// Only in the Source pane.
     source: Option<Rc<Source>>,
-    slots: Rc<Slots>,
+    /// In rising order. A label comes before its instruction, and has the same number.
+    slots: Rc<Vec<Slot>>,
 }
-
-/// In rising order. A label comes before its instruction, and has the same number.
-struct Slots(Vec<Slot>);
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -29,77 +36,121 @@ struct Slot {
     is_label: bool,
 }
 
-impl Session {
-    pub(crate) fn sheet(&self, PaneId { function, file, pane }: PaneId) -> Result<PaneRows, Error> {
-        let view = self.view(function)?;
-        let file = file.filter(|&file| (file as usize) < view.files.len());
-        let source = file
-            .filter(|_| pane == Pane::Source)
-            .map(|file| self.source(&view.files[file as usize]));
-        let plain = |number| Slot { number, is_label: false };
-        // Each pane's key has a type of its own, so the view keeps all three.
-        let slots = match pane {
-            Pane::Source => {
-                let text = source.as_deref().and_then(Source::text);
-                let length = text.map_or(0, |text| text.source().line_count());
-                // Where there is no text, only the lines with code are worth a row.
-                let with_code = file.into_iter().flat_map(|file| view.lines_with_code(file));
-                let numbers = (1..=length).chain(with_code.filter(|&line| line > length));
-                view.memo.keyed((file, length), || Slots(numbers.map(plain).collect()))
-            }
-            Pane::Ptx => view
-                .memo
-                .keyed(pane, || Slots(view.ptx_lines.iter().map(|line| plain(line.0)).collect())),
-            Pane::Sass => view.memo.get(|| sass_slots(&view)),
-        };
-        Ok(PaneRows { view, pane, file, source, slots })
+impl Slot {
+    fn line(number: u32) -> Self {
+        Self { number, is_label: false }
     }
 }
 
-fn sass_slots(view: &View) -> Slots {
-    let (code, labels) = (view.listing.code(), view.listing.labels());
-    let slots = (0..code.len()).flat_map(|index| {
-        let slot = |is_label| Slot { number: code.offset_of(index), is_label };
-        labels.at(index).map(|_| slot(true)).into_iter().chain([slot(false)])
-    });
-    Slots(slots.collect())
+#[derive(Default)]
+pub(crate) struct PaneCache {
+    /// By file and the length of its text.
+    source_slots: Latest<(Option<u32>, u32), Vec<Slot>>,
+    sass_slots: OnceCell<Rc<Vec<Slot>>>,
+    sass_survey: OnceCell<sass::Survey>,
+    /// In the order of [`TEXT_PANES`].
+    text_panes: [OnceCell<Option<text::Built>>; TEXT_PANES.len()],
+    /// The rows of the pane that was last searched.
+    pub lower_case: Latest<Pane, Vec<Box<str>>>,
+}
+
+impl Session {
+    /// A pane that the function does not have has no rows.
+    pub(crate) fn pane_rows(
+        &self,
+        PaneId { function, file, pane }: PaneId,
+    ) -> Result<PaneRows, Error> {
+        let view = self.view(function)?;
+        let file = file.filter(|&file| (file as usize) < view.files.len());
+        let mut source = None;
+        let slots = match pane {
+            Pane::SOURCE => {
+                source = file.map(|file| self.source(&view.files[file as usize]));
+                source::slots(&view, file, source.as_deref())
+            }
+            Pane::SASS => sass::slots(&view),
+            _ => self
+                .build_text_pane(&view, pane)
+                .map(|built| built.slots.clone())
+                .unwrap_or_default(),
+        };
+        Ok(PaneRows { view, pane, file, source, slots })
+    }
+
+    /// Whether the user asked for a pane, or asked for none and it is shown at first.
+    pub(crate) fn shows_pane(&self, pane: Pane) -> bool {
+        match self.setting::<String>(setting::PANES) {
+            Some(names) => Pane::parse_list(&names).contains(&pane),
+            None => is_shown_at_first(pane),
+        }
+    }
+
+    /// The panes that a function has, from left to right, each with why it is blank if it is.
+    pub(crate) fn panes_of(&self, view: &View) -> Vec<(Pane, Option<String>)> {
+        let mut panes = vec![(Pane::SOURCE, source::why_blank(view))];
+        for kind in TEXT_PANES {
+            match (kind.presence)(self, view) {
+                Presence::Absent => {}
+                Presence::Blank(reason) => panes.push((kind.pane, Some(reason))),
+                Presence::Present => panes.push((kind.pane, None)),
+            }
+        }
+        panes.push((Pane::SASS, sass::why_blank(view)));
+        panes
+    }
+}
+
+pub(crate) fn is_shown_at_first(pane: Pane) -> bool {
+    TextPaneKind::of(pane).is_none_or(|kind| kind.shown_at_first)
+}
+
+pub(crate) fn title(pane: Pane) -> &'static str {
+    match pane {
+        Pane::SOURCE => "Source",
+        Pane::SASS => "SASS",
+        _ => TextPaneKind::of(pane).map_or("", |kind| kind.title),
+    }
 }
 
 impl PaneRows {
     pub fn len(&self) -> usize {
-        self.slots.0.len()
+        self.slots.len()
     }
 
     pub fn is_label(&self, row: usize) -> bool {
-        self.slots.0[row].is_label
+        self.slots[row].is_label
     }
 
-    /// For a label, the place that it names.
-    pub fn place(&self, row: usize) -> Place {
-        Place { pane: self.pane, number: self.slots.0[row].number }
+    /// For a label, the position that it names.
+    pub fn position(&self, row: usize) -> Position {
+        Position { pane: self.pane, number: self.slots[row].number }
     }
 
-    pub fn spot(&self, row: usize) -> Spot {
-        let number = self.slots.0[row].number;
+    pub fn key(&self, row: usize) -> RowKey {
+        let number = self.slots[row].number;
         match self.pane {
-            Pane::Source => Spot::Source { file: self.file.unwrap_or(0), line: number },
-            Pane::Ptx => Spot::Ptx { line: number },
-            Pane::Sass => {
-                let index = self.view.listing.code().index_at(number).unwrap_or(0);
-                Spot::Sass { index, offset: number }
+            Pane::SOURCE => RowKey::Source { file: self.file.unwrap_or(0), line: number },
+            Pane::SASS => {
+                let index = self.view.function.code().index_at(number).unwrap_or(0);
+                RowKey::Sass { index, offset: number }
             }
+            pane => RowKey::Text { pane, line: number },
         }
     }
 
     /// The row with this line number or offset, or else the next one.
     pub fn row_from(&self, number: u32) -> Option<usize> {
         let before = |slot: &Slot| slot.number < number || slot.number == number && slot.is_label;
-        let row = self.slots.0.partition_point(before);
+        let row = self.slots.partition_point(before);
         (row..self.len()).find(|&row| !self.is_label(row))
     }
 
     pub fn row_of(&self, number: u32) -> Option<usize> {
-        self.row_from(number).filter(|&row| self.slots.0[row].number == number)
+        self.row_from(number).filter(|&row| self.slots[row].number == number)
+    }
+
+    pub fn key_of(&self, number: u32) -> Option<RowKey> {
+        Some(self.key(self.row_of(number)?))
     }
 
     /// The rows with these rising numbers, as runs.
@@ -124,110 +175,69 @@ impl PaneRows {
 
     /// Yields a row's text in pieces.
     pub fn spans(&self, row: usize, emit: &mut dyn FnMut(Style, &str)) {
-        match self.spot(row) {
-            Spot::Source { line, .. } => {
+        match self.key(row) {
+            RowKey::Source { line, .. } => {
                 if let Some(text) = self.source.as_deref().and_then(Source::text) {
                     text.spans(line, emit);
                 }
             }
-            Spot::Ptx { line } => self.ptx_spans(line, emit),
-            Spot::Sass { index, .. } if self.is_label(row) => {
-                if let Some(label) = self.view.listing.labels().at(index) {
+            RowKey::Text { line, .. } => {
+                if let Some(text_pane) = self.text_pane() {
+                    text_pane.text.spans(&self.view, line, emit);
+                }
+            }
+            RowKey::Sass { index, .. } if self.is_label(row) => {
+                if let Some(label) = self.view.function.labels().at(index) {
                     emit(Style::Label, &format!("{}:", label.name));
                 }
             }
-            Spot::Sass { index, .. } => self.sass_spans(index, emit),
-        }
-    }
-
-    /// Compilers indent with tabs, and a cubin's own copy not at all. Both come out alike.
-    fn ptx_spans(&self, line: u32, emit: &mut dyn FnMut(Style, &str)) {
-        let Some(ptx) = &self.view.ptx else { return };
-        let whole = ptx.line(line).trim_ascii();
-        let is_outer = whole.ends_with(':')
-            || matches!(whole, "{" | "}" | ")")
-            || ptx.ranges().iter().any(|range| range.start == line);
-        if !is_outer {
-            emit(Style::Plain, "  ");
-        }
-        let mut is_first = true;
-        ptx.tokens(line, |kind, text| {
-            let text = if std::mem::take(&mut is_first) { text.trim_ascii_start() } else { text };
-            match kind {
-                TokenKind::Label if !whole.ends_with(':') => emit(Style::Target, text),
-                TokenKind::Name => emit(Style::Plain, text),
-                TokenKind::Punctuation => {
-                    emit(Style::Plain, &text.replace(" \t", " ").replace('\t', " "))
-                }
-                _ => emit(style(kind), text),
-            }
-        });
-    }
-
-    /// Mnemonics line up whether or not a short guard stands before them.
-    fn sass_spans(&self, index: usize, emit: &mut dyn FnMut(Style, &str)) {
-        const GUARD_WIDTH: usize = "@!P0 ".len();
-        let listing = &self.view.listing;
-        let Some(instruction) = listing.code().get(index) else { return };
-        let guard = instruction.guard().map_or(0, |guard| {
-            guard.register.to_string().len() + usize::from(guard.negated) + "@ ".len()
-        });
-        emit(Style::Plain, &" ".repeat(GUARD_WIDTH.saturating_sub(guard)));
-        let mut in_opcode = false;
-        listing.tokens(index, &instruction, |kind, text, _| {
-            in_opcode = kind == TokenKind::Mnemonic || in_opcode && kind == TokenKind::Modifier;
-            match kind {
-                TokenKind::Label => emit(Style::Target, text),
-                TokenKind::Modifier if !in_opcode => emit(Style::Directive, text),
-                TokenKind::Name if !text.starts_with("SR") => emit(Style::Plain, text),
-                _ => emit(style(kind), text),
-            }
-        });
-        let notes =
-            [cubinscope_sass::glossary::formula(&instruction), listing.note(index, &instruction)];
-        let notes: Vec<_> = notes.into_iter().flatten().collect();
-        if !notes.is_empty() {
-            emit(Style::Comment, &format!("  // {}", notes.join("; ")));
+            RowKey::Sass { index, .. } => sass::spans(&self.view.function, index, emit),
         }
     }
 
     /// Where the row's [`Style::Target`] leads.
-    pub fn target(&self, row: usize) -> Option<Place> {
-        let number = match self.spot(row) {
-            Spot::Source { .. } => None,
-            Spot::Ptx { line } => self.ptx_target(line),
-            Spot::Sass { index, .. } => {
-                let (listing, mut found) = (&self.view.listing, None);
-                listing.tokens(index, &listing.code().get(index)?, |_, _, target| {
-                    found = found.or(target)
-                });
-                found.map(|index| listing.code().offset_of(index))
-            }
+    pub fn target(&self, row: usize) -> Option<Position> {
+        let number = match self.key(row) {
+            RowKey::Source { .. } => return None,
+            RowKey::Text { line, .. } => self.text_pane()?.text.target(&self.view, line)?,
+            RowKey::Sass { index, .. } => sass::target(&self.view.function, index)?,
         };
-        Some(Place { pane: self.pane, number: number? })
+        Some(Position { pane: self.pane, number })
     }
 
-    fn ptx_target(&self, line: u32) -> Option<u32> {
-        struct Definitions(std::collections::HashMap<String, Vec<u32>>);
-        let (ptx, mut name) = (self.view.ptx.as_ref()?, None);
-        ptx.tokens(line, |kind, text| {
-            if kind == TokenKind::Label {
-                name = Some(text.to_owned());
-            }
-        });
-        let name = name?;
-        let definitions = self.view.memo.get(|| {
-            let mut definitions = Definitions(Default::default());
-            for number in ptx.numbers() {
-                if let Some(label) = ptx.line(number).trim_ascii().strip_suffix(':') {
-                    definitions.0.entry(label.to_owned()).or_default().push(number);
-                }
-            }
-            definitions
-        });
-        // Inline assembly defines its labels again in each block.
-        let lines = definitions.0.get(&name)?.iter().copied();
-        lines.min_by_key(|number| number.abs_diff(line)).filter(|&number| number != line)
+    pub fn text_pane(&self) -> Option<&TextPane> {
+        self.view.text_pane(self.pane)
+    }
+
+    /// What to know before trusting the pane.
+    pub fn caution(&self) -> Option<String> {
+        match self.pane {
+            Pane::SASS => sass::caution(&self.view),
+            _ => self.text_pane()?.caution.clone(),
+        }
+    }
+
+    /// How many characters the rows need.
+    pub fn letters(&self) -> u8 {
+        match self.pane {
+            Pane::SOURCE => source::letters(self),
+            Pane::SASS => sass::letters(&self.view),
+            _ => TextPaneKind::of(self.pane).map_or(0, |kind| kind.letters),
+        }
+    }
+
+    /// The white space that all the function's lines start with, which the screen leaves out.
+    pub fn shared_indentation(&self) -> &str {
+        source::shared_indentation(self)
+    }
+
+    /// The line or offset at which the function's work starts.
+    pub fn first_work(&self) -> Option<u32> {
+        match self.pane {
+            Pane::SOURCE => source::first_work(&self.view, self.file?),
+            Pane::SASS => None,
+            _ => self.text_pane()?.first_work,
+        }
     }
 }
 

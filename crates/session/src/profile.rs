@@ -8,52 +8,72 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cubinscope_protocol::BarPart;
-
 pub(crate) use self::annotations::{
     BANK_CONFLICTS, EXCESS_SECTORS, EXECUTED, SAMPLES, STALLS, badges, facts,
 };
-use crate::{Session, Spot, View};
+use crate::latest::Latest;
+use crate::view::SourceLine;
+use crate::{RowKey, Session, View};
 use cubinscope_core::Error;
 use cubinscope_core::profile::{
     Attribution, Cause, Counter, Counts, Heat, Kind, Launch, MeasuredFunction, Measurement,
     StallGroup, by_kernel,
 };
+use cubinscope_protocol::{BarPart, setting};
 
 /// How many kernels are searched for one that calls a device function.
 const MOST_CALLERS: usize = 64;
 
+#[derive(Default)]
+pub(crate) struct ProfileCache {
+    /// By launch, and whether its kernel's launches are summed.
+    measurement: Latest<(usize, bool), Result<Rc<Measurement>, Arc<Error>>>,
+    /// The launches in each row of the list.
+    listed: Latest<launches::Order, Vec<Vec<usize>>>,
+}
+
+pub(crate) type OverlayCache = Latest<OverlaySettings, Option<Rc<Overlay>>>;
+
+#[derive(PartialEq)]
+pub(crate) struct OverlaySettings {
+    launch: Option<usize>,
+    is_summing: bool,
+    attribution: Attribution,
+    heat: Option<Heat>,
+}
+
 /// A measurement, laid over one function.
-struct Overlay {
+pub(crate) struct Overlay {
     measurement: Rc<Measurement>,
     /// The function's position in the measurement.
     function: usize,
     heat: Option<Heat>,
-    /// By position in [`View::files`] and line.
-    lines: HashMap<(u32, u32), Counts>,
-    /// The samples of the line and of the instruction that have most, which get the longest bars.
-    most_samples: [u64; 2],
+    lines: HashMap<SourceLine, Counts>,
+    /// The line and the instruction with the most samples get the longest bars.
+    most_line_samples: u64,
+    most_instruction_samples: u64,
     causes: Vec<Cause>,
 }
 
 impl Session {
     fn is_summing(&self) -> bool {
-        self.setting("sum") == Some(1)
+        self.setting(setting::SUM) == Some(1)
     }
 
     fn attribution(&self) -> Attribution {
-        match self.setting::<String>("inline").as_deref() {
-            Some("call-site") => Attribution::CallSite,
+        match self.setting::<String>(setting::INLINE).as_deref() {
+            Some(setting::CALL_SITE) => Attribution::CallSite,
             _ => Attribution::OwnLine,
         }
     }
 
     fn chosen_launch(&self) -> Option<&Launch> {
-        self.workspace.launches().get(self.setting::<usize>("launch")?)
+        self.workspace.launches().get(self.setting::<usize>(setting::LAUNCH)?)
     }
 
     fn heat_of(&self, measurement: &Measurement) -> Option<Heat> {
-        let chosen = self.setting::<Heat>("heat").filter(|heat| heat.is_in(measurement.measured));
+        let chosen =
+            self.setting::<Heat>(setting::HEAT).filter(|heat| heat.is_in(measurement.measured));
         chosen.or(measurement.usual_heat())
     }
 
@@ -66,8 +86,9 @@ impl Session {
     fn measurement(&self, launch: &Launch) -> Result<Rc<Measurement>, Arc<Error>> {
         let key =
             if self.is_summing() { (launch.first_alike, true) } else { (launch.index, false) };
-        let made = self.memo.keyed(key, || {
-            let launches = if key.1 { self.launches_alike(launch) } else { vec![launch] };
+        let made = self.profile.measurement.get(key, || {
+            let launches =
+                if self.is_summing() { self.launches_alike(launch) } else { vec![launch] };
             self.workspace.measure(&launches).map(Rc::new).map_err(Arc::new)
         });
         (*made).clone()
@@ -76,14 +97,14 @@ impl Session {
     /// The chosen launch if it ran this function, or else the longest launch that did.
     fn overlay(&self, view: &View) -> Option<Rc<Overlay>> {
         self.workspace.profile_names().next()?;
-        let key = (
-            self.setting::<usize>("launch"),
-            self.is_summing(),
-            self.attribution(),
-            self.setting::<Heat>("heat"),
-        );
-        let made = view.memo.keyed(key, || {
-            let (name, is_kernel) = (view.listing.name(), view.listing.is_kernel());
+        let key = OverlaySettings {
+            launch: self.setting(setting::LAUNCH),
+            is_summing: self.is_summing(),
+            attribution: self.attribution(),
+            heat: self.setting(setting::HEAT),
+        };
+        let made = view.cache.overlay.get(key, || {
+            let (name, is_kernel) = (view.function.name(), view.function.is_kernel());
             let may_cover =
                 |launch: &&Launch| launch.name == name || !is_kernel || launch.kind != Kind::Kernel;
             let kernels = by_kernel(self.workspace.launches().iter().filter(may_cover));
@@ -100,6 +121,29 @@ impl Session {
         (*made).clone()
     }
 
+    pub(crate) fn is_profiled(&self, view: &View) -> bool {
+        self.overlay(view).is_some()
+    }
+
+    /// The hottest instruction of the hottest line.
+    pub(crate) fn hottest_instruction(&self, view: &View) -> Option<usize> {
+        let overlay = self.overlay(view)?;
+        let heat = overlay.heat?;
+        let hottest_line = overlay.lines.iter().max_by_key(|&(at, counts)| (heat.of(counts), *at));
+        let candidates = match hottest_line {
+            Some((&SourceLine { file, line }, _)) => {
+                view.instructions(RowKey::Source { file, line })
+            }
+            None => (0..view.length).collect(),
+        };
+        let heat_of = |index| heat.of(&overlay.counts(view, view.key_of_instruction(index)));
+        candidates
+            .into_iter()
+            .rev()
+            .max_by_key(|&index| heat_of(index))
+            .filter(|&index| heat_of(index) > 0)
+    }
+
     pub(crate) fn has_heat(&self, view: &View) -> bool {
         self.overlay(view).is_some_and(|overlay| overlay.heat.is_some())
     }
@@ -107,22 +151,22 @@ impl Session {
 
 impl Overlay {
     fn new(session: &Session, view: &View, measurement: Rc<Measurement>) -> Option<Rc<Self>> {
-        let function = measurement.position_of(&view.listing)?;
+        let function = measurement.position_of(&view.function)?;
         let lines = measurement.lines(session.attribution()).into_iter().filter_map(|line| {
             let location = line.location?;
             let file = view.files.iter().position(|file| *file == location.file)?;
-            Some(((file as u32, location.line), line.counts))
+            Some((SourceLine { file: file as u32, line: location.line }, line.counts))
         });
         let lines: HashMap<_, _> = lines.collect();
         let instructions = measurement.functions[function].instructions.iter();
         let samples = |counts: &Counts| counts.get(Counter::Samples);
-        let most_samples =
-            [lines.values().map(samples).max(), instructions.map(|it| samples(&it.counts)).max()];
+
         Some(Rc::new(Self {
             function,
             heat: session.heat_of(&measurement),
+            most_line_samples: lines.values().map(samples).max().unwrap_or(0),
+            most_instruction_samples: instructions.map(|it| samples(&it.counts)).max().unwrap_or(0),
             lines,
-            most_samples: most_samples.map(Option::unwrap_or_default),
             causes: measurement.causes(),
             measurement,
         }))
@@ -132,11 +176,11 @@ impl Overlay {
         &self.measurement.functions[self.function]
     }
 
-    fn counts(&self, view: &View, spot: Spot) -> Counts {
-        if let Spot::Source { file, line } = spot {
-            return self.lines.get(&(file, line)).copied().unwrap_or_default();
+    fn counts(&self, view: &View, key: RowKey) -> Counts {
+        if let RowKey::Source { file, line } = key {
+            return self.lines.get(&SourceLine { file, line }).copied().unwrap_or_default();
         }
-        let (code, rows) = (view.listing.code(), view.instructions(spot).into_iter());
+        let (code, rows) = (view.function.code(), view.instructions(key).into_iter());
         rows.filter_map(|row| self.function().counts_at(code.offset_of(row))).sum()
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use cubinscope_api::words::count;
-use cubinscope_protocol::{Answers, CsvPart, ExportCsv, Fact, ListFacts, Refusal, Tone};
+use cubinscope_protocol::{
+    Answers, CsvPart, ExportCsv, Fact, ListFacts, Refusal, StripFact, Tab, Tone,
+};
 
-use crate::index::shelf_name;
 use crate::{Session, View};
 use cubinscope_core::names::Query;
 use cubinscope_core::{FunctionResources, ImageBuild};
@@ -15,39 +16,40 @@ const IN_STRIP: [&str; 3] = ["Launch bounds", "Block size", "Cluster"];
 /// Queries wait while a part is made, so a part ends after this many bytes of images.
 const PART_BYTES: u64 = 4 << 20;
 
-fn sheet(view: &View) -> Option<FunctionResources> {
-    let module = view.listing.module();
-    FunctionResources::of(module, view.listing.index(), Arc::new(ImageBuild::of(module)))
+fn resources(view: &View) -> Option<FunctionResources> {
+    let module = view.function.module();
+    FunctionResources::of(module, view.function.index(), Arc::new(ImageBuild::of(module)))
 }
 
-pub(crate) fn facts(_: &Session, view: &View) -> Vec<Fact> {
-    let Some(sheet) = sheet(view) else { return Vec::new() };
-    let arch = shelf_name(view.listing.module().image()).unwrap_or_default();
-    let mut facts =
-        vec![Fact::new("Architecture", arch, "The GPU generation that this code is for")];
-    facts.extend(sheet.build.debug_build.then(|| Fact {
-        tone: Tone::Warning,
-        tab: Some("findings".into()),
-        ..Fact::new("Build", "-G".to_owned(), "A debug build: the code is not optimised")
-    }));
-    facts.extend(sheet.main_facts());
-    facts.extend(sheet.other_facts().into_iter().filter(|fact| IN_STRIP.contains(&&*fact.label)));
-    facts.extend((view.length > 0).then(|| {
-        Fact::new("Instructions", count(view.length as u64), "Without the padding at the end")
-    }));
+pub(crate) fn facts(_: &Session, view: &View) -> Vec<StripFact> {
+    let Some(resources) = resources(view) else { return Vec::new() };
+    let mut facts = Vec::new();
+    if resources.build.debug_build {
+        let fact = Fact::new("Build", "-G".to_owned(), "A debug build: the code is not optimised");
+        facts.push(StripFact::linked(Fact { tone: Tone::Warning, ..fact }, Tab::Findings));
+    }
+    let launch =
+        resources.other_facts().into_iter().filter(|fact| IN_STRIP.contains(&&*fact.label));
+    facts.extend(resources.main_facts().into_iter().chain(launch).map(StripFact::from));
+    if view.length > 0 {
+        let instructions = count(view.length as u64);
+        facts
+            .push(Fact::new("Instructions", instructions, "Without the padding at the end").into());
+    }
     facts
 }
 
 impl Answers<ListFacts> for Session {
     fn answer(&self, query: ListFacts) -> Result<Vec<Fact>, Refusal> {
-        Ok(sheet(&*self.view(query.function)?).map_or_else(Vec::new, |sheet| sheet.facts()))
+        Ok(resources(&*self.view(query.function)?)
+            .map_or_else(Vec::new, |resources| resources.facts()))
     }
 }
 
 impl Answers<ExportCsv> for Session {
     fn answer(&self, query: ExportCsv) -> Result<CsvPart, Refusal> {
         let catalog = self.catalog.borrow();
-        let entries = catalog.shelf(&query.arch).map_or(&[][..], |shelf| &shelf.entries);
+        let entries = catalog.target(query.arch).map_or(&[][..], |target| &target.entries);
         let filter = Query::new(&query.filter);
         let mut text = if query.from == 0 { FunctionResources::CSV_HEADER } else { "" }.to_owned();
         let (mut next, mut bytes) = (entries.len().min(query.from as usize), 0);
@@ -62,10 +64,10 @@ impl Answers<ExportCsv> for Session {
             let Some(first) = passing.clone().next() else { continue };
             let module = self.workspace.load(first.id.image as usize, Vec::new())?;
             let build = Arc::new(ImageBuild::of(&module));
-            let sheets = passing.filter_map(|entry| {
+            let rows = passing.filter_map(|entry| {
                 FunctionResources::of(&module, entry.id.index as usize, build.clone())
             });
-            text.extend(sheets.map(|sheet| sheet.csv()));
+            text.extend(rows.map(|resources| resources.csv()));
             bytes += module.image().size;
         }
         Ok(CsvPart { text, next: (next < entries.len()).then_some(next as u32) })

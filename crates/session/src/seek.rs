@@ -1,69 +1,77 @@
 //! Moving through a pane, finding text in it, and copying from it.
 
-use cubinscope_protocol::{Answers, CopyRows, Found, Pane, Refusal, Seek, Step};
+use std::rc::Rc;
+
+use cubinscope_protocol::{Answers, CopyRows, FoundRow, MatchRank, Pane, Refusal, Seek, SeekTo};
 
 use crate::Session;
 use crate::panes::PaneRows;
 
 impl Answers<Seek> for Session {
-    fn answer(&self, Seek { listing, from, step }: Seek) -> Result<Option<Found>, Refusal> {
-        let sheet = self.sheet(listing)?;
-        let Some(last) = sheet.len().checked_sub(1) else { return Ok(None) };
-        let found = |row: usize, rank| Found { row: row as u32, place: sheet.place(row), rank };
-        Ok(match step {
-            Step::By(rows) => {
-                let row = (from.saturating_add_signed(rows) as usize).min(last);
+    fn answer(&self, Seek { pane, from, to }: Seek) -> Result<Option<FoundRow>, Refusal> {
+        let rows = self.pane_rows(pane)?;
+        let Some(last) = rows.len().checked_sub(1) else { return Ok(None) };
+        let found =
+            |row: usize| FoundRow { row: row as u32, position: rows.position(row), rank: None };
+        Ok(match to {
+            SeekTo::RowsDown(count) => {
+                let row = (from.saturating_add_signed(count) as usize).min(last);
                 // A label stands for the row below it, so going up must pass it.
-                let passes_label = rows < 0 && row > 0 && sheet.is_label(row);
-                Some(found(row - usize::from(passes_label), None))
+                let passes_label = count < 0 && row > 0 && rows.is_label(row);
+                Some(found(row - usize::from(passes_label)))
             }
-            Step::ToNumber(number) => Some(found(sheet.row_from(number).unwrap_or(last), None)),
-            Step::ToTraced { backwards } => {
+            SeekTo::Number(number) => Some(found(rows.row_from(number).unwrap_or(last))),
+            SeekTo::Traced { backwards } => {
                 let from = (from as usize).min(last);
-                super::flow::next_traced(self, &sheet, from, backwards).map(|row| found(row, None))
+                crate::flow::next_traced(self, &rows, from, backwards).map(found)
             }
-            Step::ToText { text, backwards } => {
-                let rows = matching_rows(&sheet, &text.to_ascii_lowercase());
-                let from = from as usize;
-                let position = match backwards {
-                    true => rows.iter().rposition(|&row| row <= from).or(rows.len().checked_sub(1)),
-                    false => rows.iter().position(|&row| row >= from).or(rows.first().map(|_| 0)),
-                };
-                position.map(|position| {
-                    found(rows[position], Some((position as u32 + 1, rows.len() as u32)))
+            SeekTo::Text { text, backwards } => {
+                let matches = matching_rows(&rows, &text.to_ascii_lowercase());
+                nearest(&matches, from as usize, backwards).map(|index| FoundRow {
+                    rank: Some(MatchRank {
+                        ordinal: index as u32 + 1,
+                        matches: matches.len() as u32,
+                    }),
+                    ..found(matches[index])
                 })
             }
         })
     }
 }
 
+/// Which of some rising rows is `from` or the next after it, wrapping at the ends.
+fn nearest(rows: &[usize], from: usize, backwards: bool) -> Option<usize> {
+    let last = rows.len().checked_sub(1)?;
+    if backwards {
+        Some(rows.iter().rposition(|&row| row <= from).unwrap_or(last))
+    } else {
+        Some(rows.iter().position(|&row| row >= from).unwrap_or(0))
+    }
+}
+
 /// A match in a label counts for the row below.
-fn matching_rows(sheet: &PaneRows, needle: &str) -> Vec<usize> {
-    struct LowerCase(Vec<Box<str>>);
-    let lower_case = || {
-        LowerCase((0..sheet.len()).map(|row| sheet.text(row).to_ascii_lowercase().into()).collect())
-    };
+fn matching_rows(rows: &PaneRows, needle: &str) -> Vec<usize> {
+    let lower_case =
+        || (0..rows.len()).map(|row| rows.text(row).to_ascii_lowercase().into()).collect();
     // Typing searches again at each key. Source text can be replaced, but is quick to read.
-    let texts = match sheet.pane {
-        Pane::Source => lower_case().into(),
-        pane => sheet.view.memo.keyed(pane, lower_case),
+    let texts = match rows.pane {
+        Pane::SOURCE => Rc::new(lower_case()),
+        pane => rows.view.cache.panes.lower_case.get(pane, lower_case),
     };
-    let rows = (0..sheet.len()).filter(|&row| texts.0[row].contains(needle));
-    let mut rows: Vec<_> = rows.map(|row| row + usize::from(sheet.is_label(row))).collect();
-    rows.dedup();
-    rows
+    let matches = (0..rows.len()).filter(|&row| texts[row].contains(needle));
+    let mut matches: Vec<_> = matches.map(|row| row + usize::from(rows.is_label(row))).collect();
+    matches.dedup();
+    matches
 }
 
 impl Answers<CopyRows> for Session {
-    fn answer(&self, CopyRows { listing, runs }: CopyRows) -> Result<String, Refusal> {
-        let sheet = self.sheet(listing)?;
-        let rows: Vec<_> = match runs.is_empty() {
-            true => (0..sheet.len()).collect(),
-            false => runs
-                .iter()
-                .flat_map(|run| run.start as usize..sheet.len().min(run.end as usize))
-                .collect(),
-        };
-        Ok(rows.into_iter().map(|row| sheet.text(row) + "\n").collect())
+    fn answer(&self, CopyRows { pane, mut runs }: CopyRows) -> Result<String, Refusal> {
+        let rows = self.pane_rows(pane)?;
+        if runs.is_empty() {
+            runs.push(0..u32::MAX);
+        }
+        let wanted =
+            runs.iter().flat_map(|run| run.start as usize..rows.len().min(run.end as usize));
+        Ok(wanted.map(|row| rows.text(row) + "\n").collect())
     }
 }

@@ -1,85 +1,128 @@
-//! Finds all that is tied to a place, in the three panes.
+//! Finds all that is tied to a row, in every pane.
+//!
+//! Being tied is mutual, so each row that lights up would light up the selected one. Two rows are tied if
+//! they share an instruction, or if one came from the other or both from one source line without any.
 
-use cubinscope_protocol::{Answers, Frame, Pane, PaneId, Refusal, Select, Selection};
+use std::collections::BTreeSet;
+
+use cubinscope_protocol::{
+    Answers, ChainFrame, Pane, PaneId, Position, Refusal, Select, SelectedRows, Selection,
+};
 
 use crate::names::Name;
+use crate::panes::{PaneRows, TextLine};
 use crate::summary::summarise;
-use crate::view::Step;
-use crate::{Session, Spot, View};
-use cubinscope_core::{PathMatch, match_path};
+use crate::view::{InlineFrame, SourceLine};
+use crate::{RowKey, Session, View};
 
 impl Answers<Select> for Session {
-    fn answer(&self, Select { function, file, place }: Select) -> Result<Selection, Refusal> {
+    fn answer(&self, Select { function, file, position }: Select) -> Result<Selection, Refusal> {
         let view = self.view(function)?;
-        let sheet = |pane, file| self.sheet(PaneId { function, file, pane });
         let named = file.as_deref().and_then(|path| view.file_named(path));
-        let asked = named.or((!view.files.is_empty()).then_some(0));
+        let asked = if view.files.is_empty() { None } else { named.or(Some(0)) };
+        let mut key = None;
         // A line of another file says nothing about this one.
-        let place =
-            place.filter(|place| place.pane != Pane::Source || file.is_none() || named.is_some());
-        let origin = place.map(|place| sheet(place.pane, asked)).transpose()?;
-        let spot = origin
-            .zip(place)
-            .and_then(|(sheet, place)| Some(sheet.spot(sheet.row_of(place.number)?)));
-        let Some(spot) = spot else {
-            let summary = summarise(self, &view, None).text;
-            return Ok(Selection { file: asked, summary, ..Selection::default() });
+        if let Some(Position { pane, number }) = position
+            && (pane != Pane::SOURCE || file.is_none() || named.is_some())
+        {
+            key = self.pane_rows(PaneId { function, file: asked, pane })?.key_of(number);
+        }
+        let summary = summarise(self, &view, key);
+        let Some(key) = key else {
+            return Ok(Selection { file: asked, summary: summary.text, ..Selection::default() });
         };
 
-        let chain = view.chain_of(spot);
-        let is_asked = |step: &Step| Some(step.file) == asked;
-        let file =
-            chain.last().filter(|_| !chain.iter().any(is_asked)).map(|step| step.file).or(asked);
-        let code = view.listing.code();
-        let offsets = view.instructions(spot).into_iter().map(|index| code.offset_of(index));
-        let summary = summarise(self, &view, Some(spot));
+        let chain = view.chain_of(key);
+        let is_in_asked = chain.iter().any(|frame| Some(frame.at.file) == asked);
+        let file = match chain.last() {
+            Some(outermost) if !is_in_asked => Some(outermost.at.file),
+            _ => asked,
+        };
+        let mut rows = Vec::new();
+        for (pane, blank) in self.panes_of(&view) {
+            if blank.is_none() && self.shows_pane(pane) {
+                rows.push(self.pane_rows(PaneId { function, file, pane })?.tied_to(key));
+            }
+        }
         Ok(Selection {
             file,
-            place,
-            rows: [
-                sheet(Pane::Source, file)?.runs(file.and_then(|file| view.line_in(file, spot))),
-                sheet(Pane::Ptx, file)?.runs(view.ptx_lines_of(spot)),
-                sheet(Pane::Sass, file)?.runs(offsets),
-            ],
-            chain: chain.iter().map(frame).collect(),
+            position,
+            rows,
+            chain: chain.iter().map(chain_frame).collect(),
             summary: summary.text,
             elsewhere: summary.elsewhere,
         })
     }
 }
 
-fn frame(step: &Step) -> Frame {
-    Frame {
-        file: step.file,
-        line: step.line,
-        function: step.function.as_deref().map(|name| Name::new(name).short),
+fn chain_frame(frame: &InlineFrame) -> ChainFrame {
+    ChainFrame {
+        file: frame.at.file,
+        line: frame.at.line,
+        function: frame.function.as_deref().map(|name| Name::new(name).short),
+    }
+}
+
+impl PaneRows {
+    pub fn tied_to(&self, key: RowKey) -> SelectedRows {
+        let runs = self.runs(self.tied_numbers(key));
+        let mut focus = match (runs.first(), runs.last()) {
+            (Some(first), Some(last)) => first.start..last.end,
+            _ => 0..0,
+        };
+        // The calls that an instruction was inlined through can lie far apart.
+        if self.pane == Pane::SOURCE
+            && let Some(line) = self.file.and_then(|file| self.view.line_in(file, key))
+            && let Some(row) = self.row_of(line)
+        {
+            focus = row as u32..row as u32 + 1;
+        }
+        SelectedRows { pane: self.pane, runs, focus }
+    }
+
+    /// In rising order.
+    fn tied_numbers(&self, key: RowKey) -> Vec<u32> {
+        let view = &self.view;
+        match (self.pane, key) {
+            (Pane::SOURCE, RowKey::Source { line, .. }) => vec![line],
+            (Pane::SOURCE, _) => {
+                let instructions = view.instructions(key);
+                let inherited =
+                    instructions.iter().flat_map(|&index| view.origins[index].chain.iter());
+                let frames = view.chain_of(key).iter().chain(inherited);
+                let here = frames.filter(|frame| Some(frame.at.file) == self.file);
+                BTreeSet::from_iter(here.map(|frame| frame.at.line)).into_iter().collect()
+            }
+            (Pane::SASS, _) => {
+                let code = view.function.code();
+                view.instructions(key).into_iter().map(|index| code.offset_of(index)).collect()
+            }
+            (own, RowKey::Text { pane, line }) if pane == own => vec![line],
+            _ => self.text_pane().map(|pane| view.tied_lines(&pane.lines, key)).unwrap_or_default(),
+        }
     }
 }
 
 impl View {
-    /// The file with this recorded path, or with one that ends like it.
-    pub fn file_named(&self, path: &str) -> Option<u32> {
-        match match_path(path, self.files.iter().map(String::as_str)) {
-            PathMatch::Missing => None,
-            PathMatch::One(file) => Some(file as u32),
-            PathMatch::Ambiguous(files) => {
-                let exact = files.iter().find(|&&file| self.files[file] == path);
-                Some(*exact.or(files.first())? as u32)
+    /// The numbers of those `lines` that are tied to a row of another pane.
+    pub(crate) fn tied_lines(&self, lines: &[TextLine], key: RowKey) -> Vec<u32> {
+        let instructions = self.instructions(key);
+        let innermost = self.chain_of(key).first().map(|frame| frame.at);
+        let shares_instruction = |line: &TextLine| {
+            let mut own = line.instructions.iter();
+            own.any(|&index| instructions.binary_search(&(index as usize)).is_ok())
+        };
+        let shares_source = |other: &TextLine| match key {
+            RowKey::Source { file, line } => {
+                other.chain.iter().any(|frame| frame.at == SourceLine { file, line })
             }
-        }
-    }
-
-    /// The PTX lines that a row stands for, in rising order.
-    pub fn ptx_lines_of(&self, spot: Spot) -> Vec<u32> {
-        match spot {
-            Spot::Source { file, line } => {
-                let is_it = |step: &Step| (step.file, step.line) == (file, line);
-                let lines =
-                    self.ptx_lines.iter().filter(|(_, chain)| self.chain(*chain).iter().any(is_it));
-                lines.map(|(number, _)| *number).collect()
+            RowKey::Text { .. } => {
+                (instructions.is_empty() || other.instructions.is_empty())
+                    && other.chain.first().is_some_and(|frame| Some(frame.at) == innermost)
             }
-            Spot::Ptx { line } => vec![line],
-            Spot::Sass { index, .. } => self.ties[index].ptx_line.into_iter().collect(),
-        }
+            RowKey::Sass { .. } => false,
+        };
+        let tied = lines.iter().filter(|line| shares_instruction(line) || shares_source(line));
+        tied.map(|line| line.number).collect()
     }
 }

@@ -1,24 +1,29 @@
 //! One open set of files, and all that the page has said about it.
 
-use std::cell::RefCell;
-use std::collections::HashSet;
+use cubinscope_api::Gencode;
+use cubinscope_protocol::{Answer, FunctionId, Opened, Overview, Refusal, Request, Settings};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::str::FromStr;
-
-use cubinscope_protocol::{Answer, FunctionId, Opened, Refusal, Request, Settings};
+use std::sync::Arc;
 
 use crate::View;
+use crate::catalog::Matches;
+use crate::compare::ComparisonState;
+use crate::gpus::Judged;
 use crate::index::Catalog;
-use crate::memo::Memo;
+use crate::profile::ProfileCache;
 use crate::sources::{self, Sources};
-use cubinscope_core::{Error, Foreign, Input, Workspace};
+use crate::sweep::Swept;
+use cubinscope_core::{Demangler, Error, Foreign, Input, Workspace};
 
 /// Enough for going back and forth between functions, while one can take tens of megabytes.
 const KEPT_VIEWS: usize = 3;
 
 /// One open set of files, and all that the page has said about it.
 pub struct Session {
-    pub workspace: Workspace,
+    pub workspace: Arc<Workspace>,
     /// The files in a few words.
     pub name: String,
     pub(crate) catalog: RefCell<Catalog>,
@@ -27,8 +32,14 @@ pub struct Session {
     given: Vec<Input>,
     /// The latest last.
     views: RefCell<Vec<Rc<View>>>,
-    /// The features' own data on the session.
-    pub(crate) memo: Memo,
+    /// The functions that pass the latest filter.
+    pub(crate) matches: RefCell<Matches>,
+    /// The findings of each architecture, as far as they were gathered.
+    pub(crate) sweeps: RefCell<HashMap<Gencode, Swept>>,
+    pub(crate) template_names: OnceCell<Demangler>,
+    pub(crate) gpus: OnceCell<Judged>,
+    pub(crate) profile: ProfileCache,
+    pub(crate) comparison: ComparisonState,
 }
 
 impl Session {
@@ -47,6 +58,16 @@ impl Session {
         let holders = holders(&workspace, &inputs);
         let name = if let [only] = holders[..] { only.name.clone() } else { name };
         let bytes = holders.iter().map(|input| input.data.size()).sum();
+        let (overview, session) = Self::of(name, bytes, Arc::new(workspace))?;
+        Ok((Opened::Binary(overview), Some(session)))
+    }
+
+    /// A session on files that are open already. `bytes` is the size of those that hold device code.
+    pub fn of(
+        name: String,
+        bytes: u64,
+        workspace: Arc<Workspace>,
+    ) -> Result<(Overview, Self), Refusal> {
         let session = Self {
             catalog: Catalog::new(&workspace).into(),
             sources: Sources::new(&workspace).into(),
@@ -55,13 +76,18 @@ impl Session {
             settings: Settings::new(),
             given: Vec::new(),
             views: RefCell::default(),
-            memo: Memo::default(),
+            matches: RefCell::default(),
+            sweeps: RefCell::default(),
+            template_names: OnceCell::new(),
+            gpus: OnceCell::new(),
+            profile: ProfileCache::default(),
+            comparison: ComparisonState::default(),
         };
         let overview = session.overview(bytes);
         if let Some(cause) = session.catalog.borrow().total_loss() {
             return Err(Refusal(cause.to_owned()));
         }
-        Ok((Opened::Binary(overview), Some(session)))
+        Ok((overview, session))
     }
 
     /// Answers one request, which may come with files.

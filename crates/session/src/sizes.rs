@@ -1,10 +1,11 @@
 //! Where the bytes go, in few enough parts for a chart.
 
+use cubinscope_api::Gencode;
+use cubinscope_protocol::{Answers, Grouping, ListSizes, Refusal, Share};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use cubinscope_api::words::count;
-use cubinscope_protocol::{Answers, Grouping, ListSizes, Refusal, Share};
 
 use crate::Session;
 use cubinscope_core::{Demangler, SizeKey, SizeTable, template_name};
@@ -18,9 +19,7 @@ impl Answers<ListSizes> for Session {
         let (mut shares, most) = match by {
             Grouping::Architecture => (self.image_shares(SizeKey::Arch), MOST_ARCHITECTURES),
             Grouping::Member => (self.image_shares(SizeKey::Member), MOST_OTHER_PARTS),
-            Grouping::Template | Grouping::Kernel => {
-                (self.code_shares(&arch, by), MOST_OTHER_PARTS)
-            }
+            Grouping::Template | Grouping::Kernel => (self.code_shares(arch, by), MOST_OTHER_PARTS),
         };
         shares.sort_by_key(|share| Reverse(share.bytes));
         if shares.len() > most {
@@ -52,11 +51,11 @@ impl Session {
         table.into_rows().into_iter().map(share).collect()
     }
 
-    fn code_shares(&self, arch: &str, by: Grouping) -> Vec<Share> {
+    fn code_shares(&self, arch: Gencode, by: Grouping) -> Vec<Share> {
         let catalog = self.catalog.borrow();
-        let names = self.memo.get(|| Demangler::new(template_name));
+        let names = self.template_names.get_or_init(|| Demangler::new(template_name));
         let (mut shares, mut positions) = (Vec::new(), HashMap::new());
-        for entry in catalog.shelf(arch).into_iter().flat_map(|shelf| &shelf.entries) {
+        for entry in catalog.target(arch).into_iter().flat_map(|target| &target.entries) {
             let key = match by {
                 Grouping::Template => names.get(&entry.name.mangled),
                 _ => entry.name.mangled.as_str().into(),

@@ -1,10 +1,9 @@
 //! The findings of a whole architecture, gathered a few functions at a time.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use cubinscope_api::{Finding, FindingCode};
-use cubinscope_protocol::{Answers, Refusal, Sweep, SweepProgress};
+use cubinscope_protocol::{Answers, FindingCount, Refusal, Sweep, SweepProgress, SweptFinding};
 
 use crate::Session;
 use crate::index::Entry;
@@ -13,14 +12,11 @@ use crate::index::Entry;
 const STEP_BYTES: u64 = 256 << 10;
 /// With more bytes of images than this, a sweep takes long enough to ask first.
 const UNASKED_BYTES: u64 = 24 << 20;
-/// Of each code, only this many of the weightiest are kept.
+/// Of each code, only this many of the most severe are kept.
 const KEPT: usize = 200;
 
 #[derive(Default)]
-struct Sweeps(RefCell<HashMap<String, Swept>>);
-
-#[derive(Default)]
-struct Swept {
+pub(crate) struct Swept {
     done: usize,
     by_code: BTreeMap<FindingCode, OfCode>,
 }
@@ -28,7 +24,7 @@ struct Swept {
 #[derive(Default)]
 struct OfCode {
     count: u32,
-    /// Each with the position of its function on the shelf.
+    /// Each with the position of its function in the index.
     worst: Vec<(Finding, usize)>,
 }
 
@@ -38,9 +34,9 @@ impl Swept {
         while let Some(entry) = entries.get(self.done).filter(|_| bytes < STEP_BYTES) {
             bytes += entry.code_bytes.unwrap_or(0);
             // The index has already warned of an image that cannot be read.
-            let listing =
+            let function =
                 session.workspace.function(entry.id.image as usize, entry.id.index as usize);
-            for finding in listing.iter().flat_map(|listing| session.findings_of(listing)) {
+            for finding in function.iter().flat_map(|function| session.findings_of(function)) {
                 let of_code = self.by_code.entry(finding.code).or_default();
                 let place =
                     of_code.worst.partition_point(|(kept, _)| kept.rank() <= finding.rank());
@@ -56,14 +52,13 @@ impl Swept {
 impl Answers<Sweep> for Session {
     fn answer(&self, query: Sweep) -> Result<SweepProgress, Refusal> {
         let catalog = self.catalog.borrow();
-        let Some(shelf) = catalog.shelf(&query.arch) else { return Ok(SweepProgress::default()) };
-        let sweeps = self.memo.get(Sweeps::default);
-        let mut sweeps = sweeps.0.borrow_mut();
+        let Some(target) = catalog.target(query.arch) else { return Ok(SweepProgress::default()) };
+        let mut sweeps = self.sweeps.borrow_mut();
         let swept = sweeps.entry(query.arch).or_default();
-        let sizes = shelf.images.iter().map(|&image| self.workspace.images()[image].size);
+        let sizes = target.images.iter().map(|&image| self.workspace.images()[image].size);
         let may_go_on = query.is_asked_for || sizes.fold(0, u64::saturating_add) <= UNASKED_BYTES;
         if may_go_on {
-            swept.step(self, &shelf.entries);
+            swept.step(self, &target.entries);
         }
         let wanted =
             swept.by_code.iter().filter(|(code, _)| query.code.is_none_or(|only| only == **code));
@@ -72,11 +67,18 @@ impl Answers<Sweep> for Session {
         worst.truncate(KEPT.min(query.most as usize));
         Ok(SweepProgress {
             done: swept.done as u32,
-            total: shelf.entries.len() as u32,
-            is_waiting: !may_go_on && swept.done < shelf.entries.len(),
-            counts: swept.by_code.iter().map(|(&code, of_code)| (code, of_code.count)).collect(),
+            total: target.entries.len() as u32,
+            is_waiting: !may_go_on && swept.done < target.entries.len(),
+            counts: swept
+                .by_code
+                .iter()
+                .map(|(&code, of_code)| FindingCount { code, count: of_code.count })
+                .collect(),
             worst: (worst.into_iter())
-                .map(|(finding, entry)| (finding.clone(), shelf.entries[*entry].summary()))
+                .map(|(finding, entry)| SweptFinding {
+                    finding: finding.clone(),
+                    function: target.entries[*entry].summary(),
+                })
                 .collect(),
         })
     }

@@ -1,5 +1,6 @@
 //! Asks about every row of every fixture, as the page would.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,34 +33,82 @@ fn open(paths: &[&str]) -> (Session, Vec<FunctionSummary>) {
     (session, functions)
 }
 
-fn rows(session: &Session, function: FunctionId, pane: Pane) -> Vec<Row> {
-    ask(session, ListRows { listing: PaneId { function, file: Some(0), pane }, rows: 0..u32::MAX })
-        .rows
+/// Every pair of a selected row and a row that it lights.
+fn lit_pairs(session: &Session, function: FunctionId) -> HashSet<(Lit, Lit)> {
+    let details = ask(session, Describe { function });
+    let mut pairs = HashSet::new();
+    for (file, path) in (0..).zip(details.files.iter().map(|file| &file.path)) {
+        let rows_of = |pane| {
+            ask(
+                session,
+                ListRows { pane: PaneId { function, file: Some(file), pane }, rows: 0..u32::MAX },
+            )
+            .rows
+        };
+        let panes: Vec<_> = details.panes.iter().map(|it| (it.pane, rows_of(it.pane))).collect();
+        let name = |pane: Pane, row: u32| {
+            (pane.name().to_owned(), (pane == Pane::SOURCE).then_some(file), row)
+        };
+        for (pane, rows) in &panes {
+            for (row, position) in (0..).zip(rows).filter_map(|(row, it)| Some((row, it.position?)))
+            {
+                let selection = ask(
+                    session,
+                    Select { function, file: Some(path.clone()), position: Some(position) },
+                );
+                assert!(
+                    selection.runs(*pane).iter().eq([&(row..row + 1)]),
+                    "{position:?} lights itself alone"
+                );
+                let here = selection
+                    .rows
+                    .iter()
+                    .filter(|lit| lit.pane != Pane::SOURCE || selection.file == Some(file));
+                for lit in here {
+                    let lit_rows = lit.runs.iter().cloned().flatten();
+                    pairs.extend(lit_rows.map(|other| (name(*pane, row), name(lit.pane, other))));
+                }
+            }
+        }
+    }
+    pairs
 }
 
+/// A pane, the file if it is the Source pane, and a row.
+type Lit = (String, Option<u32>, u32);
+
 #[test]
-fn selection_is_the_same_from_either_end() {
-    for cubin in ["tour.sm_52", "tour.sm_90.debug", "tour.sm_120", "caller.sm_90.linked"] {
-        let (session, functions) = open(&[&format!("cubins/{cubin}.cubin"), "src/tour.cu"]);
+fn each_row_that_a_selection_lights_would_light_it_back() {
+    let cubins =
+        ["tour.sm_52", "tour.sm_90", "tour.sm_90.debug", "tour.sm_120", "caller.sm_90.linked"];
+    let others = ["inputs/zstd.fatbin", "inputs/pair.ptx", "profiles/tour.small.ncu-rep"];
+    for path in cubins
+        .map(|name| format!("cubins/{name}.cubin"))
+        .into_iter()
+        .chain(others.map(String::from))
+    {
+        let (session, functions) = open(&[&path]);
         // The spilling kernel is long, and like the others.
-        for function in functions.iter().filter(|it| it.short_name != "spill").map(|it| it.id) {
-            let details = ask(&session, Describe { function });
-            let select = |file: u32, place| {
-                let file = details.files.get(file as usize).map(|file| file.path.clone());
-                ask(&session, Select { function, file, place })
-            };
-            for (row, place) in (0..)
-                .zip(rows(&session, function, Pane::Sass))
-                .filter_map(|(row, it)| Some((row, it.place?)))
-            {
-                let selection = select(0, Some(place));
-                assert!(selection.rows[Pane::Sass as usize].iter().eq([&(row..row + 1)]));
-                for frame in selection.chain {
-                    let back =
-                        select(frame.file, Some(Place { pane: Pane::Source, number: frame.line }));
-                    let is_selected =
-                        back.rows[Pane::Sass as usize].iter().any(|run| run.contains(&row));
-                    assert!(is_selected, "{cubin}: {} at {:#x}", details.demangled, place.number);
+        for function in functions.iter().filter(|it| it.short_name != "spill") {
+            let pairs = lit_pairs(&session, function.id);
+            for (from, to) in &pairs {
+                assert!(
+                    pairs.contains(&(to.clone(), from.clone())),
+                    "{path}, {}: {from:?} lights {to:?}",
+                    function.short_name
+                );
+            }
+            // A line lights at least the PTX of its own instructions.
+            let from_pane =
+                |pane: &'static str| pairs.iter().filter(move |(from, _)| from.0 == pane);
+            for (line, instruction) in from_pane("source").filter(|(_, to)| to.0 == "sass") {
+                for (_, ptx) in
+                    from_pane("sass").filter(|(from, to)| from == instruction && to.0 == "ptx")
+                {
+                    assert!(
+                        pairs.contains(&(line.clone(), ptx.clone())),
+                        "{path}: {line:?} and {ptx:?}"
+                    );
                 }
             }
         }
@@ -78,11 +127,16 @@ fn the_source_lines_inferred_for_a_cubins_ptx_are_those_of_loc() {
             (fatbin.view(id).unwrap(), alone.view(FunctionId { image: 0, ..id }).unwrap());
         assert!(recorded.ptx.as_ref().unwrap().has_source_lines());
         assert!(!inferred.ptx.as_ref().unwrap().has_source_lines());
-        let lines = inferred.ptx_lines.iter().map(|&(line, _)| super::Spot::Ptx { line });
-        let known: Vec<_> = lines.filter(|&spot| inferred.line_in(0, spot).is_some()).collect();
+        let line_of = |view: &super::View, number| {
+            let line = view.ptx_lines.iter().find(|line| line.number == number)?;
+            Some(line.chain.iter().find(|frame| frame.at.file == 0)?.at.line)
+        };
+        let numbers = inferred.ptx_lines.iter().map(|line| line.number);
+        let known: Vec<_> =
+            numbers.filter(|&number| line_of(&inferred, number).is_some()).collect();
         assert!(known.len() >= 5);
-        for spot in known {
-            assert_eq!(inferred.line_in(0, spot), recorded.line_in(0, spot), "{spot:?}");
+        for number in known {
+            assert_eq!(line_of(&inferred, number), line_of(&recorded, number), "line {number}");
         }
     }
 }
@@ -92,14 +146,14 @@ fn every_instruction_of_the_fixtures_is_explained() {
     for cubin in ["tour.sm_52", "tour.sm_70", "tour.sm_90.debug", "tour.sm_120"] {
         let (session, functions) = open(&[&format!("cubins/{cubin}.cubin")]);
         for function in functions.iter().map(|it| it.id) {
-            for instruction in session.view(function).unwrap().listing.code().iter() {
+            for instruction in session.view(function).unwrap().function.code().iter() {
                 let explanation =
                     ask(&session, Explain { function, offset: instruction.offset() }).unwrap();
                 assert!(
                     instruction.mnemonic().and_then(cubinscope_sass::glossary::meaning).is_some(),
                     "{explanation:?}"
                 );
-                let has_formula = explanation.parts.iter().any(|part| part.0 == "Computes");
+                let has_formula = explanation.parts.iter().any(|part| part.term == "Computes");
                 assert_eq!(has_formula, explanation.mnemonic.ends_with("LOP3"), "{explanation:?}");
             }
         }

@@ -1,265 +1,168 @@
 //! One function, with what ties its source, PTX and SASS together.
 
-use std::collections::{BTreeMap, HashMap};
+mod chains;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use cubinscope_protocol::FunctionId;
+use cubinscope_core::{Error, Function, PathMatch, PtxView, Workspace, match_path};
+use cubinscope_protocol::{FunctionId, Pane};
 
-use crate::memo::Memo;
-use cubinscope_core::{Error, Function, PtxView, Workspace};
+pub(crate) use self::chains::{Chain, InlineFrame, InstructionOrigin, SourceLine};
+use crate::findings::FindingsByOffset;
+use crate::flow::FlowCache;
+use crate::mix::MixCache;
+use crate::panes::{PaneCache, TextLine};
+use crate::profile::OverlayCache;
 
 /// One function, with what ties its source, PTX and SASS together.
 pub struct View {
     pub id: FunctionId,
-    pub listing: Function,
+    pub function: Function,
     pub ptx: Option<PtxView>,
     /// The recorded paths of its code, its own first.
     pub files: Vec<String>,
     /// The number of instructions before the padding.
     pub length: usize,
-    /// Each chain once. The first is empty.
-    chains: Vec<Vec<Step>>,
     /// By instruction.
-    pub(crate) ties: Vec<Tie>,
-    /// The PTX lines that are worth showing, each with its chain.
-    pub(crate) ptx_lines: Vec<(u32, ChainId)>,
-    /// By file and line: the instructions that a line became, inlined calls included. It may have only PTX.
-    lines: BTreeMap<(u32, u32), Vec<u32>>,
-    /// The features' own data on this function.
-    pub(crate) memo: Memo,
+    pub(crate) origins: Vec<InstructionOrigin>,
+    /// The PTX lines that are worth showing.
+    pub(crate) ptx_lines: Rc<[TextLine]>,
+    /// The instructions that a line became, inlined calls included. It may have only PTX.
+    lines: BTreeMap<SourceLine, Vec<u32>>,
+    pub(crate) cache: ViewCache,
+}
+
+/// What is worked out about a function when it is first needed.
+#[derive(Default)]
+pub(crate) struct ViewCache {
+    pub panes: PaneCache,
+    pub findings: OnceCell<FindingsByOffset>,
+    pub flow: FlowCache,
+    pub mix: MixCache,
+    pub overlay: OverlayCache,
 }
 
 /// A row of one of the panes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spot {
+pub enum RowKey {
     /// `file` is an index into [`View::files`].
-    Source {
-        file: u32,
-        line: u32,
-    },
-    Ptx {
-        line: u32,
-    },
+    Source { file: u32, line: u32 },
+    /// A line of PTX, or of another pane between the source and the SASS.
+    Text { pane: Pane, line: u32 },
     /// `index` is a row of the [`Function`].
-    Sass {
-        index: usize,
-        offset: u32,
-    },
-}
-
-pub(crate) type ChainId = u32;
-
-/// Where an instruction came from.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Tie {
-    pub chain: ChainId,
-    pub ptx_line: Option<u32>,
-}
-
-/// One link of an inline chain.
-#[derive(Clone)]
-pub(crate) struct Step {
-    pub file: u32,
-    pub line: u32,
-    /// Mangled.
-    pub function: Option<Rc<str>>,
+    Sass { index: usize, offset: u32 },
 }
 
 impl View {
     pub(crate) fn new(workspace: &Workspace, id: FunctionId) -> Result<Self, Error> {
-        let listing = workspace.function(id.image as usize, id.index as usize)?;
-        let ptx = workspace.ptx(&listing);
-        let length = listing.code().unpadded_len();
-        let mut chains = Chains::new();
-        let ties = tie_instructions(&listing, length, ptx.as_ref(), &mut chains);
-        let ptx_lines =
-            ptx.as_ref().map(|ptx| tie_ptx(ptx, &ties, &mut chains)).unwrap_or_default();
+        let function = workspace.function(id.image as usize, id.index as usize)?;
+        let ptx = workspace.ptx(&function);
+        let length = function.code().unpadded_len();
+        let mut chains = chains::Chains::new(&function);
+        let origins = chains.of_instructions(length, ptx.as_ref());
+        let ptx_lines = ptx.as_ref().map(|ptx| chains.of_ptx(ptx, &origins)).unwrap_or_default();
+        let files = chains.paths;
 
         let mut lines = BTreeMap::<_, Vec<_>>::new();
-        for (index, tie) in (0..).zip(&ties) {
-            for step in &chains.all[tie.chain as usize] {
-                let instructions = lines.entry((step.file, step.line)).or_default();
+        for (index, origin) in (0..).zip(&origins) {
+            for frame in origin.chain.iter() {
+                let instructions = lines.entry(frame.at).or_default();
                 // A recursive template can name one line twice in a chain.
                 if instructions.last() != Some(&index) {
                     instructions.push(index);
                 }
             }
         }
-        for step in chains.all.iter().flatten() {
-            lines.entry((step.file, step.line)).or_default();
+        for frame in ptx_lines.iter().flat_map(|line| line.chain.iter()) {
+            lines.entry(frame.at).or_default();
         }
-        let Chains { all: chains, files, .. } = chains;
         Ok(Self {
             id,
-            listing,
+            function,
             ptx,
             files,
             length,
-            chains,
-            ties,
-            ptx_lines,
+            origins,
+            ptx_lines: ptx_lines.into(),
             lines,
-            memo: Memo::default(),
+            cache: ViewCache::default(),
         })
+    }
+
+    pub fn key_of_instruction(&self, index: usize) -> RowKey {
+        RowKey::Sass { index, offset: self.function.code().offset_of(index) }
     }
 
     /// The instructions that a row stands for, as rising rows of the [`Function`]. A source line has those
     /// that were inlined there too.
-    pub fn instructions(&self, spot: Spot) -> Vec<usize> {
-        let rows = |found: Option<&Vec<u32>>| {
-            found.into_iter().flatten().map(|&row| row as usize).collect()
+    pub fn instructions(&self, key: RowKey) -> Vec<usize> {
+        let found = match key {
+            RowKey::Source { file, line } => self.lines.get(&SourceLine { file, line }),
+            RowKey::Text { pane, line } => {
+                self.text_line(pane, line).map(|line| &line.instructions)
+            }
+            RowKey::Sass { index, .. } => return vec![index],
         };
-        match spot {
-            Spot::Source { file, line } => rows(self.lines.get(&(file, line))),
-            Spot::Ptx { line } => rows(self.memo.get(|| ByPtxLine::new(&self.ties)).0.get(&line)),
-            Spot::Sass { index, .. } => vec![index],
-        }
+        found.into_iter().flatten().map(|&row| row as usize).collect()
     }
 
     /// The lines of a file that became PTX or SASS in this function, in rising order.
     pub fn lines_with_code(&self, file: u32) -> impl DoubleEndedIterator<Item = u32> {
-        self.lines.range((file, 0)..=(file, u32::MAX)).map(|(key, _)| key.1)
+        let whole = SourceLine { file, line: 0 }..=SourceLine { file, line: u32::MAX };
+        self.lines.range(whole).map(|(at, _)| at.line)
     }
 
-    pub(crate) fn chain(&self, id: ChainId) -> &[Step] {
-        &self.chains[id as usize]
-    }
-
-    /// Where a row of PTX or SASS came from, innermost first.
-    pub(crate) fn chain_of(&self, spot: Spot) -> &[Step] {
-        self.chain(match spot {
-            Spot::Source { .. } => 0,
-            Spot::Ptx { line } => {
-                let found = self.ptx_lines.binary_search_by_key(&line, |entry| entry.0);
-                found.map_or(0, |row| self.ptx_lines[row].1)
+    /// Where a row came from, innermost first. A source line came from nowhere.
+    pub(crate) fn chain_of(&self, key: RowKey) -> &[InlineFrame] {
+        match key {
+            RowKey::Source { .. } => &[],
+            RowKey::Text { pane, line } => {
+                self.text_line(pane, line).map_or(&[], |line| &line.chain)
             }
-            Spot::Sass { index, .. } => self.ties[index].chain,
-        })
+            RowKey::Sass { index, .. } => &self.origins[index].chain,
+        }
     }
 
     /// The innermost line of `file` that a row came from.
-    pub(crate) fn line_in(&self, file: u32, spot: Spot) -> Option<u32> {
-        match spot {
-            Spot::Source { line, .. } => Some(line),
-            _ => Some(self.chain_of(spot).iter().find(|step| step.file == file)?.line),
+    pub(crate) fn line_in(&self, file: u32, key: RowKey) -> Option<u32> {
+        match key {
+            RowKey::Source { line, .. } => Some(line),
+            _ => Some(self.chain_of(key).iter().find(|frame| frame.at.file == file)?.at.line),
         }
     }
-}
 
-struct ByPtxLine(HashMap<u32, Vec<u32>>);
-
-impl ByPtxLine {
-    fn new(ties: &[Tie]) -> Self {
-        let mut instructions = HashMap::<_, Vec<_>>::new();
-        for (index, line) in (0..).zip(ties).filter_map(|(index, tie)| Some((index, tie.ptx_line?)))
-        {
-            instructions.entry(line).or_default().push(index);
-        }
-        Self(instructions)
-    }
-}
-
-#[derive(Default)]
-struct Chains {
-    all: Vec<Vec<Step>>,
-    files: Vec<String>,
-    file_numbers: HashMap<String, u32>,
-}
-
-impl Chains {
-    fn new() -> Self {
-        Self { all: vec![Vec::new()], ..Self::default() }
-    }
-
-    fn add<'a>(
-        &mut self,
-        frames: impl Iterator<Item = (&'a str, u32, Option<Rc<str>>)>,
-    ) -> ChainId {
-        // From the outside in, so that the function's own file gets the first number.
-        let frames: Vec<_> = frames.collect();
-        let step = |(path, line, function)| Step { file: self.file_number(path), line, function };
-        let mut steps: Vec<_> = frames.into_iter().rev().map(step).collect();
-        if steps.is_empty() {
-            return 0;
-        }
-        steps.reverse();
-        self.all.push(steps);
-        self.all.len() as ChainId - 1
-    }
-
-    fn file_number(&mut self, path: &str) -> u32 {
-        self.file_numbers.get(path).copied().unwrap_or_else(|| {
-            self.file_numbers.insert(path.to_owned(), self.files.len() as u32);
-            self.files.push(path.to_owned());
-            self.files.len() as u32 - 1
-        })
-    }
-}
-
-fn tie_instructions(
-    listing: &Function,
-    length: usize,
-    ptx: Option<&PtxView>,
-    chains: &mut Chains,
-) -> Vec<Tie> {
-    let (mut known, mut names) = (HashMap::new(), HashMap::<&str, Rc<str>>::new());
-    let is_correlated = ptx.is_some_and(PtxView::is_correlated);
-    let code = listing.code();
-    let tie = |index| {
-        let offset = code.offset_of(index);
-        let id = listing.chain_id(offset);
-        let chain = *known.entry(id).or_insert_with(|| {
-            chains.add(listing.chain(id).map(|frame| {
-                let name = frame
-                    .function
-                    .map(|name| names.entry(name).or_insert_with(|| name.into()).clone());
-                (frame.file, frame.line, name)
-            }))
-        });
-        Tie { chain, ptx_line: listing.ptx_line(offset).filter(|_| is_correlated) }
-    };
-    let mut ties: Vec<_> = (0..length).map(tie).collect();
-    ties.resize(code.len(), Tie::default());
-    ties
-}
-
-/// Leaves out blank lines and `.loc` directives, which say nothing that the colours do not.
-fn tie_ptx(ptx: &PtxView, ties: &[Tie], chains: &mut Chains) -> Vec<(u32, ChainId)> {
-    let is_shown = |&number: &u32| {
-        !matches!(ptx.line(number).split_ascii_whitespace().next(), None | Some(".loc"))
-    };
-    let mut lines: Vec<_> = ptx.numbers().filter(is_shown).map(|number| (number, 0)).collect();
-    let is_statement = |number| {
-        let line = ptx.line(number).trim_ascii_start();
-        line.contains(';') && !line.starts_with(['.', '/'])
-    };
-    if ptx.has_source_lines() {
-        let mut known = HashMap::new();
-        for (number, chain) in lines.iter_mut().filter(|(number, _)| is_statement(*number)) {
-            *chain =
-                *known.entry(ptx.chain(*number).collect::<Vec<_>>()).or_insert_with_key(|frames| {
-                    chains.add(frames.iter().map(|&(path, line)| (path, line, None)))
-                });
-        }
-        return lines;
-    }
-    // A cubin's own copy has blank lines in place of `.loc`. The lines between two blanks share a source
-    // line, and the instructions that were made of them say which.
-    let mut votes = HashMap::<u32, Vec<ChainId>>::new();
-    for tie in ties.iter().filter(|tie| tie.chain != 0) {
-        if let Some(line) = tie.ptx_line {
-            votes.entry(line).or_default().push(tie.chain);
+    /// The file with this recorded path, or with one that ends like it.
+    pub fn file_named(&self, path: &str) -> Option<u32> {
+        match match_path(path, self.files.iter().map(String::as_str)) {
+            PathMatch::Missing => None,
+            PathMatch::One(file) => Some(file as u32),
+            PathMatch::Ambiguous(files) => {
+                let exact = files.iter().find(|&&file| self.files[file] == path);
+                Some(*exact.or(files.first())? as u32)
+            }
         }
     }
-    for run in lines.chunk_by_mut(|above, below| above.0 + 1 == below.0) {
-        let mut cast: Vec<_> =
-            run.iter().filter_map(|(number, _)| votes.get(number)).flatten().collect();
-        cast.sort_unstable();
-        let winner =
-            cast.chunk_by(PartialEq::eq).max_by_key(|same| same.len()).map_or(0, |same| *same[0]);
-        for (_, chain) in run.iter_mut().filter(|(number, _)| is_statement(*number)) {
-            *chain = winner;
+
+    /// The end of a file's path: enough to tell it from the function's other files.
+    pub fn file_label(&self, file: u32) -> &str {
+        let path = &self.files[file as usize];
+        for (separator, _) in path.rmatch_indices(['/', '\\']) {
+            let end = &path[separator..];
+            if self.files.iter().filter(|other| other.ends_with(end)).count() == 1 {
+                return &end[1..];
+            }
+        }
+        path
+    }
+
+    /// `line 19` in the file on show, and `warp_math.cuh:4` in another.
+    pub(crate) fn line_label(&self, at: SourceLine, file_on_show: Option<u32>) -> String {
+        if file_on_show == Some(at.file) {
+            format!("line {}", at.line)
+        } else {
+            format!("{}:{}", self.file_label(at.file), at.line)
         }
     }
-    lines
 }

@@ -1,27 +1,26 @@
 //! The state of the whole page, and everything that changes it.
 
+mod opening;
+mod shell;
+mod widget;
+
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::str::FromStr;
 
-use cubinscope_protocol::{Overview, Settings, comparing};
+use cubinscope_protocol::{Overview, comparing};
 use gloo_events::EventListener;
-use js_sys::Promise;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::client::{Client, Failure};
-use crate::compare::{self, ComparisonView};
-use crate::examples::Example;
-use crate::frame::{Frame, Message, Progress};
-use crate::function::Shown;
-use crate::link::{Link, Move};
-use crate::opening::{self, Outcome, Reason, SourceOffer};
-use crate::platform::{self, Files, window};
-use crate::welcome::Welcome;
-use crate::widget::Host;
-use crate::workspace::Workspace;
+use self::opening::{Outcome, Reason};
+use self::shell::{Progress, Shell};
+use self::widget::Host;
+use crate::platform::{self, Client, Failure, Files, window};
+use crate::state::{Action, Example, Link, Message, Move, Page, SourceOffer};
+use crate::views::compare::{self, ComparisonView};
+use crate::views::welcome::Welcome;
+use crate::views::workspace::Workspace;
 
 /// After this many crashes a file is closed instead of opened again.
 const MAX_RECOVERIES: u32 = 2;
@@ -37,50 +36,12 @@ pub enum Home {
     Widget { host: Host, link: Link },
 }
 
-/// What every view of an open file needs.
-#[derive(Clone, PartialEq)]
-pub struct Session {
-    pub client: Client,
-    pub overview: Rc<Overview>,
-    pub settings: Rc<Settings>,
-    /// Grows with every [`Action::Changed`].
-    pub revision: u32,
-    pub act: Callback<Action>,
-}
-
-impl Session {
-    pub fn go(&self, change: Move) {
-        self.act.emit(Action::Go(change));
-    }
-
-    /// One of the user's choices, unless it is absent or malformed. [`Move::Set`] changes it.
-    pub fn setting<T: FromStr>(&self, name: &str) -> Option<T> {
-        self.settings.get(name)?.parse().ok()
-    }
-
-    /// An event handler that makes one fixed move.
-    pub fn mover<E: 'static>(&self, change: Move) -> Callback<E> {
-        self.act.reform(move |_| Action::Go(change.clone()))
-    }
-}
-
-#[hook]
-pub fn use_session() -> Session {
-    use_context().expect("views of a file are rendered inside its session")
-}
-
-pub enum Action {
-    /// Files of any kind: device code replaces what is open, and text joins it.
-    Give(Files),
-    /// The build to compare the open one with, and whether it is the newer or the older.
-    Compare(Files, &'static str),
-    Offer(SourceOffer),
-    Go(Move),
+/// All that can happen to the page.
+pub enum Update {
+    Act(Action),
     /// The address changed, and the screen must follow.
     Visit(Link),
     ExampleLoaded(Files, Link),
-    /// A function is on screen, with this selection.
-    Showed(Shown),
     Progressed {
         worker: u32,
         bytes: u64,
@@ -93,28 +54,12 @@ pub enum Action {
         worker: u32,
         cause: String,
     },
-    CancelOpening,
-    /// The worker was told something, so every query must be asked again.
-    Changed,
-    Warn(String),
-    Tell(Option<Message>),
-    Close,
 }
 
-impl Action {
-    /// Acts on files once the browser has them.
-    pub fn with_files(
-        act: &Callback<Action>,
-        promise: Promise,
-        action: impl FnOnce(Files) -> Action + 'static,
-    ) {
-        let act = act.clone();
-        spawn_local(async move {
-            if let Some(files) = Files::promised(promise).await {
-                act.emit(action(files));
-            }
-        });
-    }
+/// Runs the site, which owns the window's address, title and keys.
+#[wasm_bindgen(js_name = mountSite)]
+pub fn mount_site(root: web_sys::Element) {
+    yew::Renderer::<App>::with_root_and_props(root, AppProps { home: Home::Site }).render();
 }
 
 /// A worker and the files that it was given.
@@ -130,6 +75,7 @@ pub struct App {
     /// The element of a widget. The site has none.
     host: Option<Host>,
     act: Callback<Action>,
+    send: Callback<Update>,
     open: Option<(Job, Rc<Overview>)>,
     opening: Option<Job>,
     /// Files that came while others were opening. They may be their sources, so they wait their turn.
@@ -145,14 +91,16 @@ pub struct App {
 }
 
 impl Component for App {
-    type Message = Action;
+    type Message = Update;
     type Properties = AppProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let act = context.link().callback(|action| action);
+        let act = context.link().callback(Update::Act);
+        let send = context.link().callback(|update| update);
         let mut app = Self {
             host: None,
-            act: act.clone(),
+            act,
+            send: send.clone(),
             open: None,
             opening: None,
             waiting: VecDeque::new(),
@@ -171,52 +119,54 @@ impl Component for App {
         } else {
             let address = || Link::parse(&window().location().hash().unwrap_or_default());
             app.visit(address());
-            let follow = move |_: &Event| act.emit(Action::Visit(address()));
+            let follow = move |_: &Event| send.emit(Update::Visit(address()));
             app._on_popstate = Some(EventListener::new(&window(), "popstate", follow));
         }
         app
     }
 
-    fn update(&mut self, _: &Context<Self>, action: Action) -> bool {
+    fn update(&mut self, _: &Context<Self>, action: Update) -> bool {
         match action {
-            Action::Compare(files, with) => self.compare(files, with),
-            Action::Give(files) if self.open.is_some() && compare::is_shown(&self.link) => {
+            Update::Act(Action::Compare(files, with)) => self.compare(files, with),
+            Update::Act(Action::Give(files))
+                if self.open.is_some() && compare::is_shown(&self.link) =>
+            {
                 self.compare(files, comparing::WITH_NEWER);
             }
-            Action::Give(files) => self.waiting.push_back(files),
-            Action::Offer(offer) => self.offer(offer, None),
-            Action::Go(change) => {
+            Update::Act(Action::Give(files)) => self.waiting.push_back(files),
+            Update::Act(Action::Offer(offer)) => self.offer(offer, None),
+            Update::Act(Action::Go(change)) => {
                 let (before, makes_history) = (self.link.clone(), change.makes_history());
                 self.link.apply(change);
                 self.write_address(makes_history && self.link != before);
             }
-            Action::Visit(link) => self.visit(link),
-            Action::ExampleLoaded(files, link) => {
+            Update::Visit(link) => self.visit(link),
+            Update::ExampleLoaded(files, link) => {
                 if link.example == self.link.example {
                     self.start_opening(files, Reason::Linked, link);
                 }
             }
-            Action::Showed(shown) => {
-                self.host.iter().for_each(|host| host.announce(&shown));
+            Update::Act(Action::Showed(current)) => {
+                self.host.iter().for_each(|host| host.announce(&current));
                 return false;
             }
-            Action::Progressed { worker, bytes } => {
+            Update::Progressed { worker, bytes } => {
                 match self.opening.as_mut().filter(|job| job.worker == worker) {
                     Some(job) => job.bytes_read = bytes,
                     None => return false,
                 }
             }
-            Action::Opened { worker, outcome } => {
+            Update::Opened { worker, outcome } => {
                 if let Some(job) = self.opening.take_if(|job| job.worker == worker) {
                     self.finish_opening(job, outcome);
                 }
             }
-            Action::Crashed { worker, cause } => self.recover(worker, &cause),
-            Action::CancelOpening => self.cancel_opening(),
-            Action::Changed => self.revision += 1,
-            Action::Warn(text) => self.message = Some(Message::Error(text)),
-            Action::Tell(message) => self.message = message,
-            Action::Close => {
+            Update::Crashed { worker, cause } => self.recover(worker, &cause),
+            Update::Act(Action::CancelOpening) => self.cancel_opening(),
+            Update::Act(Action::Changed) => self.revision += 1,
+            Update::Act(Action::Warn(text)) => self.message = Some(Message::Error(text)),
+            Update::Act(Action::Tell(message)) => self.message = message,
+            Update::Act(Action::Close) => {
                 self.close();
                 (self.link, self.message) = Default::default();
                 self.write_address(true);
@@ -243,30 +193,31 @@ impl Component for App {
         let body = match &self.open {
             Some((job, overview)) => {
                 job.client.configure(&self.link.settings);
-                let context = Session {
+                let context = Page {
                     settings: self.link.settings.clone(),
                     client: job.client.clone(),
                     overview: overview.clone(),
                     revision: self.revision,
+                    is_widget: self.host.is_some(),
                     act: self.act.clone(),
                 };
                 html! {
-                    <ContextProvider<Session> key={job.worker} {context}>
+                    <ContextProvider<Page> key={job.worker} {context}>
                         if compare::is_shown(&self.link) {
                             <ComparisonView link={self.link.clone()} previous={self.previous.clone()} />
                         } else {
                             <Workspace link={self.link.clone()} />
                         }
-                    </ContextProvider<Session>>
+                    </ContextProvider<Page>>
                 }
             }
             None if self.host.is_none() => html! { <Welcome act={&self.act} /> },
             None => html! {},
         };
         html! {
-            <Frame is_site={self.host.is_none()} {name} {progress} message={self.message.clone()} act={&self.act}>
+            <Shell is_site={self.host.is_none()} {name} {progress} message={self.message.clone()} act={&self.act}>
                 {body}
-            </Frame>
+            </Shell>
         }
     }
 
@@ -286,8 +237,8 @@ impl App {
         self.workers_started += 1;
         let worker = self.workers_started;
         let client = Client::start(
-            self.act.reform(move |bytes| Action::Progressed { worker, bytes }),
-            self.act.reform(move |cause| Action::Crashed { worker, cause }),
+            self.send.reform(move |bytes| Update::Progressed { worker, bytes }),
+            self.send.reform(move |cause| Update::Crashed { worker, cause }),
         );
         self.opening = Some(Job {
             worker,
@@ -296,19 +247,19 @@ impl App {
             reason: reason.clone(),
             bytes_read: 0,
         });
-        let (act, offers) = (self.act.clone(), self.offers.clone());
+        let (act, offers) = (self.send.clone(), self.offers.clone());
         spawn_local(async move {
             let outcome = opening::open(&client, &files, &offers, &reason, link).await;
-            act.emit(Action::Opened { worker, outcome });
+            act.emit(Update::Opened { worker, outcome });
         });
     }
 
     fn finish_opening(&mut self, job: Job, outcome: Result<Outcome, Failure>) {
         match outcome {
             Ok(Outcome::Binary { overview, link }) => {
-                if let Some((open, shown)) = &self.open
+                if let Some((open, current)) = &self.open
                     && job.reason == Reason::Given
-                    && belong_together(shown, &overview)
+                    && belong_together(current, &overview)
                 {
                     let link = self.link.clone().for_another_build();
                     return self.start_opening(open.files.joined(&job.files), Reason::Joined, link);
@@ -409,9 +360,9 @@ impl App {
 
     fn visit(&mut self, link: Link) {
         let wanted = Example::named_by(&link).map(|example| example.folder);
-        let shown = Example::named_by(&self.link).map(|example| example.folder);
+        let current = Example::named_by(&self.link).map(|example| example.folder);
         self.message = None;
-        if let Some((_, overview)) = self.open.as_ref().filter(|_| wanted == shown) {
+        if let Some((_, overview)) = self.open.as_ref().filter(|_| wanted == current) {
             self.link = link;
             if self.host.is_some() {
                 opening::settle_arch(&mut self.link, overview, &Reason::Linked);
@@ -422,11 +373,13 @@ impl App {
         self.close();
         self.link = link.clone();
         if let Some(folder) = wanted {
-            let act = self.act.clone();
+            let act = self.send.clone();
             spawn_local(async move {
                 act.emit(match Files::promised(platform::files_of_example(folder)).await {
-                    Some(files) => Action::ExampleLoaded(files, link),
-                    None => Action::Warn("The example could not be loaded from this site.".into()),
+                    Some(files) => Update::ExampleLoaded(files, link),
+                    None => Update::Act(Action::Warn(
+                        "The example could not be loaded from this site.".into(),
+                    )),
                 });
             });
         } else if link.kernel.is_some() {

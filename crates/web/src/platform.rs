@@ -1,9 +1,13 @@
 //! The browser, and the parts of `www/loader` that the page calls.
 
+mod client;
+
+pub use client::{Client, Failure};
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{
-    DataTransfer, Element, Event, HtmlElement, HtmlInputElement, ResizeObserver, Window,
+    DataTransfer, Element, Event, HtmlElement, HtmlInputElement, KeyboardEvent, ResizeObserver,
+    Window,
 };
 
 #[wasm_bindgen]
@@ -54,6 +58,14 @@ extern "C" {
 
     #[wasm_bindgen(js_namespace = fileSources, js_name = pick)]
     fn pick_files(folder: bool, multiple: bool) -> Promise;
+
+    /// Moves the focus to an element, and presses the same key there.
+    #[wasm_bindgen(js_namespace = pageTools, js_name = forwardKey)]
+    pub fn forward_key(event: &KeyboardEvent, target: &Element);
+
+    /// Whether the user has marked text, which the browser would copy.
+    #[wasm_bindgen(js_namespace = pageTools, js_name = hasMarkedText)]
+    pub fn has_marked_text() -> bool;
 }
 
 impl Files {
@@ -125,7 +137,9 @@ pub fn observe_size(element: Option<Element>, notify: impl Fn() + 'static) -> im
         observer.observe(&element);
     }
     move || {
-        observer.inspect(ResizeObserver::disconnect);
+        if let Some(observer) = observer {
+            observer.disconnect();
+        }
         drop(notify);
     }
 }
@@ -135,6 +149,17 @@ pub fn focus(root: &Element, selector: &str) {
     if let Ok(Some(element)) = root.query_selector(selector) {
         let _ = element.unchecked_into::<HtmlElement>().focus();
     }
+}
+
+/// Moves the focus to the element of a reference.
+pub fn focus_node(node: &yew::NodeRef) {
+    if let Some(element) = node.cast::<HtmlElement>() {
+        let _ = element.focus();
+    }
+}
+
+pub fn has_modifier(event: &KeyboardEvent) -> bool {
+    event.ctrl_key() || event.meta_key() || event.alt_key()
 }
 
 /// Clicks the first match under `root`.

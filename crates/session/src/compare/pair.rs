@@ -4,19 +4,27 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use cubinscope_api::Location;
-use cubinscope_api::diff::{Figure, LineChange, Trend};
+use cubinscope_api::diff::{Figure, LineChange, Sides, Trend};
 use cubinscope_protocol::{
     AlignedRow, Answers, ChangeDetails, ChangedLine, DescribeChange, ListAligned, Refusal, Window,
     comparing,
 };
 
-use super::{Compared, Work, candidate, change};
+use super::{Compared, Terms, Work, candidate, change};
 use crate::Session;
+use crate::latest::Latest;
 use cubinscope_core::diff::{Detail, Member, Pair, Shown, Summary};
 use cubinscope_core::{PathMatch, SourceText, Workspace, match_path, short_name};
 
 const CONTEXT: usize = 3;
 const MOST_LINES: usize = 500;
+
+#[derive(Default)]
+pub(super) struct PairCache {
+    aligned: Latest<(Terms, Pair), Result<Option<Aligned>, String>>,
+    /// By the folds that the user opened.
+    folded: Latest<(Terms, Pair, Vec<u32>), Vec<Shown>>,
+}
 
 /// Two functions, aligned.
 struct Aligned {
@@ -45,10 +53,15 @@ impl Compared<'_> {
     }
 
     fn aligned(&self, pair: &Pair) -> Result<Rc<Result<Option<Aligned>, String>>, Refusal> {
-        let aligned = self.session.memo.keyed((self.terms.clone(), pair.clone()), || {
-            let compared = self.comparer().detail(pair).map_err(|error| error.to_string())?;
-            Ok(compared.map(|(summary, detail)| Aligned { lines: detail.lines(), summary, detail }))
-        });
+        let aligned =
+            self.session.comparison.pair.aligned.get((self.terms.clone(), pair.clone()), || {
+                let compared = self.comparer().detail(pair).map_err(|error| error.to_string())?;
+                Ok(compared.map(|(summary, detail)| Aligned {
+                    lines: detail.lines(),
+                    summary,
+                    detail,
+                }))
+            });
         match &*aligned {
             Err(message) => Err(Refusal(String::clone(message))),
             Ok(_) => Ok(aligned),
@@ -57,7 +70,7 @@ impl Compared<'_> {
 
     fn shown(&self, pair: &Pair, detail: &Detail, unfolded: Vec<u32>) -> Rc<Vec<Shown>> {
         let key = (self.terms.clone(), pair.clone(), unfolded.clone());
-        self.session.memo.keyed(key, || detail.folded(CONTEXT, &unfolded))
+        self.session.comparison.pair.folded.get(key, || detail.folded(CONTEXT, &unfolded))
     }
 }
 
@@ -67,15 +80,15 @@ impl Answers<DescribeChange> for Session {
         let work = compared.work();
         let work = work.borrow();
         let pair = compared.chosen(&work);
-        let (change_of_pair, notes, lines, is_ptx, runs) = Default::default();
+
         let mut details = ChangeDetails {
             functions: pair.each_ref().map(|member| member.as_ref().map(candidate)).into(),
             is_listed: work.summaries.iter().any(|summary| summary.pair() == pair),
-            change: change_of_pair,
-            notes,
-            lines,
-            is_ptx,
-            runs,
+            change: None,
+            notes: Vec::new(),
+            lines: Vec::new(),
+            is_ptx: Sides::default(),
+            runs: Vec::new(),
         };
         let aligned = compared.aligned(&pair)?;
         let Ok(Some(Aligned { summary, detail, lines })) = &*aligned else {

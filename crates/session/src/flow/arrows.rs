@@ -6,7 +6,7 @@ use std::fmt::Write;
 use cubinscope_api::words::counted;
 use cubinscope_protocol::{Canvas, Drawing};
 
-use super::{DrawnGutter, instruction_of};
+use super::{DrawnGutter, instruction_of, strokes};
 use crate::View;
 use crate::panes::PaneRows;
 use cubinscope_core::Transfer;
@@ -21,12 +21,13 @@ pub const ARROWS: DrawnGutter = DrawnGutter {
     title: "Flow",
     meaning: "Where each branch leads, and how many loops lie around each instruction",
     shown_at_first: true,
+    gives_way: Some(3),
     measure: |view| {
-        let arrows = view.memo.get(|| Arrows::of(view));
+        let arrows = Arrows::of(view);
         let canvas = Canvas { units: arrows.units() as u16, lanes: Vec::new() };
         (!arrows.tracks.is_empty()).then(|| (arrows.units().div_ceil(2) as u8, canvas))
     },
-    draw: |_, sheet, row| sheet.view.memo.get(|| Arrows::of(&sheet.view)).draw(sheet, row),
+    draw: |_, pane_rows, row| Arrows::of(&pane_rows.view).draw(pane_rows, row),
 };
 
 /// The branches to one instruction from one side, which share a line.
@@ -50,16 +51,28 @@ impl Arrow {
     }
 }
 
-struct Arrows {
+/// One end of an arrow that found no room.
+#[derive(Clone, Copy)]
+struct Stub {
+    /// Whether the other end is above.
+    points_up: bool,
+    is_head: bool,
+}
+
+pub(super) struct Arrows {
     /// From the text outward. Each has its arrows by their top rows.
     tracks: Vec<BTreeMap<usize, Arrow>>,
-    /// The ends of the arrows that found no room: by row, whether the other end is above, and whether this is the head.
-    stubs: BTreeMap<usize, (bool, bool)>,
+    /// By row.
+    stubs: BTreeMap<usize, Stub>,
 }
 
 impl Arrows {
-    fn of(view: &View) -> Self {
-        let flow = view.listing.flow();
+    fn of(view: &View) -> &Self {
+        view.cache.flow.arrows.get_or_init(|| Self::new(view))
+    }
+
+    fn new(view: &View) -> Self {
+        let flow = view.function.flow();
         let blocks = flow.graph().blocks();
         let mut sources = BTreeMap::<_, Vec<_>>::new();
         for block in blocks.iter().filter(|block| !block.is_padding) {
@@ -69,7 +82,9 @@ impl Arrows {
             match flow.transfer(last) {
                 Transfer::Jump(target) => add(target as usize),
                 Transfer::Switch => {
-                    block.successors.iter().for_each(|&to| add(blocks[to].rows.start))
+                    for &to in &block.successors {
+                        add(blocks[to].rows.start);
+                    }
                 }
                 _ => {}
             }
@@ -78,7 +93,9 @@ impl Arrows {
             sources.into_iter().map(|((target, _), sources)| Arrow { target, sources }).collect();
         arrows.sort_by_key(|arrow| arrow.bottom() - arrow.top());
         let mut placed = Self { tracks: Vec::new(), stubs: BTreeMap::new() };
-        arrows.into_iter().for_each(|arrow| placed.place(arrow));
+        for arrow in arrows {
+            placed.place(arrow);
+        }
         placed
     }
 
@@ -92,8 +109,11 @@ impl Arrows {
         } else if self.tracks.len() < MOST_TRACKS {
             self.tracks.push(BTreeMap::from([(arrow.top(), arrow)]));
         } else {
-            self.stubs.extend(arrow.sources.iter().map(|&row| (row, (arrow.leads_up(), false))));
-            self.stubs.insert(arrow.target, (!arrow.leads_up(), true));
+            let points_up = arrow.leads_up();
+            for &row in &arrow.sources {
+                self.stubs.insert(row, Stub { points_up, is_head: false });
+            }
+            self.stubs.insert(arrow.target, Stub { points_up: !points_up, is_head: true });
         }
     }
 
@@ -101,8 +121,8 @@ impl Arrows {
         LEFT + self.tracks.len().max(3) + RIGHT
     }
 
-    fn draw(&self, sheet: &PaneRows, row: usize) -> Drawing {
-        let (index, is_label) = (instruction_of(sheet, row), sheet.is_label(row));
+    fn draw(&self, pane_rows: &PaneRows, row: usize) -> Drawing {
+        let (index, is_label) = (instruction_of(pane_rows, row), pane_rows.is_label(row));
         let edge = self.units() - 1;
         let head = format!("M{} .32L{edge} .5L{0} .68", edge - 1);
         let mut paths = [String::new(), String::new(), String::new()];
@@ -125,14 +145,13 @@ impl Arrows {
                 );
             }
         }
-        if let Some(&(up, is_head)) = self.stubs.get(&index).filter(|_| !is_label) {
-            let (end, head) = (u8::from(!up), if is_head { &head } else { "" });
+        if let Some(&Stub { points_up, is_head }) = self.stubs.get(&index).filter(|_| !is_label) {
+            let (end, head) = (u8::from(!points_up), if is_head { &head } else { "" });
             let _ = write!(paths[2], "M{LEFT} {end}L{} .5H{edge}{head}", LEFT + 1);
         }
-        let depth = sheet.view.listing.flow().graph().loop_depth(index);
-        let strokes = ["forward", "backward", "far"].map(str::to_owned).into_iter().zip(paths);
+        let depth = pane_rows.view.function.flow().graph().loop_depth(index);
         let mut drawing = Drawing {
-            strokes: strokes.filter(|(_, path)| !path.is_empty()).collect(),
+            strokes: strokes(["forward", "backward", "far"], paths),
             ..Drawing::default()
         };
         if depth > 0 && !is_label {

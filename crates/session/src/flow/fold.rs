@@ -35,9 +35,9 @@ pub fn fold(graph: &Graph, part: &GraphPart, most: usize) -> Vec<Group> {
         .collect();
     let groups = |depth: u32| -> Vec<Group> {
         let (loops, mut groups) = (loops_at(graph, depth + 1), BTreeMap::<_, Vec<_>>::new());
-        members
-            .iter()
-            .for_each(|&block| groups.entry(anchor(&loops, block)).or_default().push(block));
+        for &block in &members {
+            groups.entry(anchor(&loops, block)).or_default().push(block);
+        }
         let group = |(first, blocks): (usize, Vec<usize>)| {
             let folded = around(&loops, first).filter(|_| blocks.len() > 1);
             let folds =
@@ -99,8 +99,8 @@ mod tests {
         let input = Input { name: "tour.cubin".into(), data: Arc::new(cubin.to_vec()) };
         let (workspace, mut folded_loops) = (Workspace::open(vec![input]).unwrap(), 0);
         for function in 0..workspace.module(0).unwrap().names().count() {
-            let listing = workspace.function(0, function).unwrap();
-            let graph = listing.flow().graph();
+            let function = workspace.function(0, function).unwrap();
+            let graph = function.flow().graph();
             let mut pending = vec![GraphPart { within: None, blocks: 0..u32::MAX }];
             let mut times_shown: Vec<_> =
                 graph.blocks().iter().map(|block| usize::from(block.is_padding)).collect();
@@ -113,7 +113,7 @@ mod tests {
                     pending.extend(group.folds);
                 }
             }
-            assert!(times_shown.iter().all(|&times| times == 1), "{}", listing.name());
+            assert!(times_shown.iter().all(|&times| times == 1), "{}", function.name());
         }
         assert!(folded_loops > 0);
     }

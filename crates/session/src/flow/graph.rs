@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cubinscope_analysis::flow::Graph;
 use cubinscope_api::words::counted;
 use cubinscope_protocol::{
-    Answers, DrawGraph, Edge, EdgeKind, FlowGraph, GraphPart, Node, Refusal,
+    Answers, DrawGraph, Edge, EdgeKind, FlowGraph, GraphPart, Node, NodeLine, Refusal,
 };
 use dagre::graph::GraphOptions;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel};
@@ -24,15 +24,15 @@ const MOST_EDGES: usize = 240;
 const MARGIN: i32 = 24;
 
 impl Answers<DrawGraph> for Session {
-    fn answer(&self, DrawGraph { listing, part }: DrawGraph) -> Result<FlowGraph, Refusal> {
-        let sheet = self.sheet(listing)?;
-        let flow = sheet.view.listing.flow();
+    fn answer(&self, DrawGraph { pane, part }: DrawGraph) -> Result<FlowGraph, Refusal> {
+        let pane_rows = self.pane_rows(pane)?;
+        let flow = pane_rows.view.function.flow();
         let groups = fold(
             flow.graph(),
             &part.unwrap_or(GraphPart { within: None, blocks: 0..u32::MAX }),
             MOST_NODES,
         );
-        let mut nodes: Vec<_> = groups.iter().map(|group| self.node(&sheet, group)).collect();
+        let mut nodes: Vec<_> = groups.iter().map(|group| self.node(&pane_rows, group)).collect();
         let mut edges = connect(flow, &groups);
         let blocks = groups.iter().map(|group| group.blocks.len() as u32).sum();
         let mut summary = counted(blocks, "block");
@@ -49,9 +49,15 @@ impl Answers<DrawGraph> for Session {
         }
         // Every change of a setting asks again, and most change nothing here.
         let sizes: Vec<_> = nodes.iter().map(|node| node.size).collect();
-        let layout =
-            sheet.view.memo.keyed((sizes.clone(), edges.clone()), || Layout::of(&sizes, &edges));
-        nodes.iter_mut().zip(&layout.corners).for_each(|(node, &corner)| node.corner = corner);
+        let layout = pane_rows
+            .view
+            .cache
+            .flow
+            .layout
+            .get((sizes.clone(), edges.clone()), || Layout::of(&sizes, &edges));
+        for (node, &corner) in nodes.iter_mut().zip(&layout.corners) {
+            node.corner = corner;
+        }
         let ends = nodes.iter().map(|node| [0, 1].map(|axis| node.corner[axis] + node.size[axis]));
         let points = layout.edges.iter().flat_map(|edge| edge.points.iter().copied());
         let size = ends
@@ -62,14 +68,14 @@ impl Answers<DrawGraph> for Session {
 }
 
 impl Session {
-    fn node(&self, sheet: &PaneRows, group: &Group) -> Node {
-        let listing = &sheet.view.listing;
-        let (graph, code) = (listing.flow().graph(), listing.code());
+    fn node(&self, pane_rows: &PaneRows, group: &Group) -> Node {
+        let function = &pane_rows.view.function;
+        let (graph, code) = (function.flow().graph(), function.code());
         let rows: Vec<_> =
             group.blocks.iter().flat_map(|&block| graph.blocks()[block].rows.clone()).collect();
         let start = graph.blocks()[group.first].rows.start;
         let (offset, loop_depth) = (code.offset_of(start), graph.loop_depth(start));
-        let name = listing.labels().at(start).map(|label| shorten(&label.name, LONGEST_LINE / 2));
+        let name = function.labels().at(start).map(|label| shorten(&label.name, LONGEST_LINE / 2));
         let name = name.unwrap_or_else(|| format!("{offset:04x}"));
         let blocks = counted(group.blocks.len() as u32, "block");
         let title = match (&group.folds, group.is_loop) {
@@ -78,13 +84,13 @@ impl Session {
             (None, _) => format!("{name}: {}", counted(rows.len() as u32, "instruction")),
         };
         let title = if loop_depth == 0 { title } else { format!("{title}, depth {loop_depth}") };
-        let lines = self.lines(sheet, &rows);
+        let lines = self.lines(pane_rows, &rows);
         let letters =
-            lines.iter().map(|line| line.0.chars().count()).chain([title.chars().count() + 2]);
+            lines.iter().map(|line| line.text.chars().count()).chain([title.chars().count() + 2]);
         let width = (letters.max().unwrap_or(0) as f64 * Node::LETTER_WIDTH) as i32;
         let size = [width, (lines.len() as i32 + 1) * Node::LINE_HEIGHT]
             .map(|inner| inner + 2 * Node::MARGIN);
-        let rows = sheet.runs(rows.iter().map(|&row| code.offset_of(row)));
+        let rows = pane_rows.runs(rows.iter().map(|&row| code.offset_of(row)));
         Node {
             corner: [0, 0],
             size,
@@ -98,29 +104,29 @@ impl Session {
     }
 
     /// The source lines of some rows, or without any their first and last instructions.
-    fn lines(&self, sheet: &PaneRows, rows: &[usize]) -> Vec<(String, Option<u32>)> {
-        let places: BTreeSet<_> = rows.iter().filter_map(|&row| line_of(sheet, row)).collect();
+    fn lines(&self, pane_rows: &PaneRows, rows: &[usize]) -> Vec<NodeLine> {
+        let places: BTreeSet<_> = rows.iter().filter_map(|&row| line_of(pane_rows, row)).collect();
         let places = Vec::from_iter(places);
         let line = |at: usize| match places.get(at) {
-            Some(&(file, line)) => {
-                let text = quote(self, &sheet.view, (file, line), LONGEST_LINE);
-                (format!("{line} {text}"), (Some(file) == sheet.file).then_some(line))
-            }
+            Some(&place) => NodeLine {
+                text: format!(
+                    "{} {}",
+                    place.line,
+                    quote(self, &pane_rows.view, place, LONGEST_LINE)
+                ),
+                line: (Some(place.file) == pane_rows.file).then_some(place.line),
+            },
             None => {
-                let row = sheet.row_of(sheet.view.listing.code().offset_of(rows[at]));
-                (
-                    shorten(
-                        row.map(|row| sheet.text(row)).unwrap_or_default().trim(),
-                        LONGEST_LINE,
-                    ),
-                    None,
-                )
+                let row = pane_rows.row_of(pane_rows.view.function.code().offset_of(rows[at]));
+                let text = row.map(|row| pane_rows.text(row)).unwrap_or_default();
+                NodeLine { text: shorten(text.trim(), LONGEST_LINE), line: None }
             }
         };
         match if places.is_empty() { rows.len() } else { places.len() } {
             count @ ..=MOST_LINES => (0..count).map(line).collect(),
             count => {
-                let gap = (format!("… {} more", count + 1 - MOST_LINES), None);
+                let gap =
+                    NodeLine { text: format!("… {} more", count + 1 - MOST_LINES), line: None };
                 (0..MOST_LINES - 2).map(line).chain([gap, line(count - 1)]).collect()
             }
         }
@@ -132,7 +138,9 @@ fn connect(flow: &Flow, groups: &[Group]) -> Vec<(usize, usize, EdgeKind)> {
     let graph = flow.graph();
     let mut group_of = vec![None; graph.blocks().len()];
     for (index, group) in groups.iter().enumerate() {
-        group.blocks.iter().for_each(|&block| group_of[block] = Some(index));
+        for &block in &group.blocks {
+            group_of[block] = Some(index);
+        }
     }
     let mut edges = BTreeMap::new();
     for (block, from) in graph.blocks().iter().zip(&group_of) {
@@ -163,7 +171,10 @@ fn closes_loop(graph: &Graph, row: usize, next: usize) -> bool {
     graph.loops_around(row).any(|around| graph.loops()[around].header == next)
 }
 
-struct Layout {
+/// All that a layout depends on: the sizes of the nodes, and the edges.
+pub(super) type Shape = (Vec<[i32; 2]>, Vec<(usize, usize, EdgeKind)>);
+
+pub(super) struct Layout {
     corners: Vec<[i32; 2]>,
     edges: Vec<Edge>,
 }

@@ -10,6 +10,7 @@ use super::pressure::{Demands, in_words};
 use super::{line_of, mnemonic, quote};
 use crate::Session;
 use crate::panes::PaneRows;
+use crate::view::SourceLine;
 
 const MOST_LINES: usize = 4;
 const LONGEST_QUOTE: usize = 120;
@@ -18,16 +19,17 @@ const STACK_POINTER: Register = Register { file: RegisterFile::General, number: 
 /// Where a value comes from.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
-    Lines(BTreeSet<(u32, u32)>),
+    Lines(BTreeSet<SourceLine>),
     Words(String),
 }
 
 impl Answers<ListLive> for Session {
-    fn answer(&self, ListLive { listing, number }: ListLive) -> Result<Live, Refusal> {
-        let sheet = self.sheet(listing)?;
-        let (view, demands) = (&sheet.view, Demands::of(&sheet.view));
-        let selected = number.and_then(|number| sheet.row_of(number));
-        let selected = selected.map(|row| view.instructions(sheet.spot(row))).unwrap_or_default();
+    fn answer(&self, ListLive { pane, number }: ListLive) -> Result<Live, Refusal> {
+        let pane_rows = self.pane_rows(pane)?;
+        let (view, demands) = (&pane_rows.view, Demands::of(&pane_rows.view));
+        let selected = number.and_then(|number| pane_rows.row_of(number));
+        let selected =
+            selected.map(|row| view.instructions(pane_rows.key(row))).unwrap_or_default();
         let (row, which) = match demands.busiest(selected.iter().copied()) {
             Some(row) if selected.len() == 1 => (row, ""),
             Some(row) => (row, ", the busiest of the selection"),
@@ -35,8 +37,8 @@ impl Answers<ListLive> for Session {
         };
         let mut origins = BTreeMap::<_, Vec<_>>::new();
         if row < view.length {
-            for register in view.listing.liveness().occupied(view.listing.flow(), row).iter() {
-                origins.entry(origin(&sheet, row, register)).or_default().push(register);
+            for register in view.function.liveness().occupied(view.function.flow(), row).iter() {
+                origins.entry(origin(&pane_rows, row, register)).or_default().push(register);
             }
         }
         let group = |(origin, registers): (Origin, Vec<Register>)| {
@@ -48,9 +50,9 @@ impl Answers<ListLive> for Session {
                     (lines, note)
                 }
             };
-            let quote = |at: (u32, u32)| Quote {
-                file: at.0,
-                line: at.1,
+            let quote = |at: SourceLine| Quote {
+                file: at.file,
+                line: at.line,
                 text: quote(self, view, at, LONGEST_QUOTE),
             };
             LiveGroup {
@@ -73,24 +75,28 @@ impl Answers<ListLive> for Session {
     }
 }
 
-fn origin(sheet: &PaneRows, row: usize, register: Register) -> Origin {
+fn origin(pane_rows: &PaneRows, row: usize, register: Register) -> Origin {
     if register == STACK_POINTER {
         return Origin::Words("the stack pointer".to_owned());
     }
-    let flow = sheet.view.listing.flow();
-    let writers = match flow.writes(row).contains(register) {
-        true => vec![row],
-        false => flow.writes_reaching(row, register),
+    let flow = pane_rows.view.function.flow();
+    let writers = if flow.writes(row).contains(register) {
+        vec![row]
+    } else {
+        flow.writes_reaching(row, register)
     };
-    let lines: BTreeSet<_> = writers.iter().filter_map(|&writer| line_of(sheet, writer)).collect();
+    let lines: BTreeSet<_> =
+        writers.iter().filter_map(|&writer| line_of(pane_rows, writer)).collect();
     if !lines.is_empty() {
         return Origin::Lines(lines);
     }
     let mnemonics: BTreeSet<_> =
-        writers.iter().map(|&writer| mnemonic(&sheet.view, writer)).collect();
-    Origin::Words(match (mnemonics.is_empty(), sheet.view.listing.is_kernel()) {
-        (true, true) => "no write that we know of".to_owned(),
-        (true, false) => "the caller".to_owned(),
-        (false, _) => listed(mnemonics.into_iter().map(|name| format!("`{name}`")), MOST_LINES),
+        writers.iter().map(|&writer| mnemonic(&pane_rows.view, writer)).collect();
+    Origin::Words(if !mnemonics.is_empty() {
+        listed(mnemonics.into_iter().map(|name| format!("`{name}`")), MOST_LINES)
+    } else if pane_rows.view.function.is_kernel() {
+        "no write that we know of".to_owned()
+    } else {
+        "the caller".to_owned()
     })
 }

@@ -1,16 +1,15 @@
 //! How many general registers are live: at each row, for each line, and over the whole function.
 
-use std::rc::Rc;
-
 use cubinscope_api::words::counted;
 use cubinscope_protocol::{
-    Answers, Cell, Demand, Fact, Pane, PlotPressure, Pressure, Refusal, Tone,
+    Answers, Cell, Demand, Fact, Pane, PlotPressure, Pressure, Refusal, RegisterLimit, StripFact,
+    Tab, Tone,
 };
 use cubinscope_sass::RegisterFile;
 
 use super::has_registers;
-use crate::annotations::Gutter;
-use crate::{Session, Spot, View};
+use crate::annotations::{Gutter, Panes};
+use crate::{RowKey, Session, View};
 
 const MOST_COLUMNS: usize = 800;
 
@@ -19,15 +18,16 @@ pub(crate) const LIVE: Gutter = Gutter {
     title: "Live",
     meaning: "The general registers in use; for a line, at its busiest instruction. After a +, the \
               spilled values that wait on the stack",
-    panes: &[Pane::Source, Pane::Sass],
+    panes: Panes::Only(&[Pane::SOURCE, Pane::SASS]),
     width: 5,
     shown_at_first: true,
+    gives_way: Some(1),
     applies: |_, view| has_registers(view),
-    cell: |_, view, spot| {
+    cell: |_, view, key| {
         let demands = Demands::of(view);
-        let demand = demands.at(view, demands.busiest(view.instructions(spot))?);
-        let place = match spot {
-            Spot::Sass { .. } => String::new(),
+        let demand = demands.at(view, demands.busiest(view.instructions(key))?);
+        let place = match key {
+            RowKey::Sass { .. } => String::new(),
             _ => format!(" at {:04x}, the busiest instruction of this line", demand.offset),
         };
         let unsure =
@@ -50,10 +50,10 @@ pub(super) struct Demands {
 }
 
 impl Demands {
-    pub fn of(view: &View) -> Rc<Self> {
-        view.memo.get(|| {
-            let (flow, liveness) = (view.listing.flow(), view.listing.liveness());
-            let slots = view.listing.live_spill_slots();
+    pub fn of(view: &View) -> &Self {
+        view.cache.flow.demands.get_or_init(|| {
+            let (flow, liveness) = (view.function.flow(), view.function.liveness());
+            let slots = view.function.live_spill_slots();
             let count = |row| {
                 let live = liveness.occupied(flow, row).count(RegisterFile::General) as u16;
                 [live, slots.map_or(0, |slots| slots[row])]
@@ -73,7 +73,7 @@ impl Demands {
 
     pub fn at(&self, view: &View, row: usize) -> Demand {
         let [live, spilled] = self.counts.get(row).copied().unwrap_or_default();
-        Demand { offset: view.listing.code().offset_of(row), live, spilled }
+        Demand { offset: view.function.code().offset_of(row), live, spilled }
     }
 
     pub fn rows_per_column(&self) -> usize {
@@ -102,23 +102,24 @@ pub(super) fn in_words(demand: Demand) -> String {
     if demand.spilled == 0 { live } else { format!("{live} and {} spilled", demand.spilled) }
 }
 
-pub(crate) fn peak_fact(_: &Session, view: &View) -> Vec<Fact> {
-    let fact = has_registers(view).then(|| {
-        let demands = Demands::of(view);
-        let peak = demands.peak(view);
-        let meaning =
-            format!("{} at {:04x}, the most at any instruction", in_words(peak), peak.offset);
-        let tab = Some("registers".to_owned());
-        Fact { tab, ..Fact::new("Peak live", demands.in_short(peak), &meaning) }
-    });
-    fact.into_iter().collect()
+pub(crate) fn peak_fact(_: &Session, view: &View) -> Vec<StripFact> {
+    if !has_registers(view) {
+        return Vec::new();
+    }
+    let demands = Demands::of(view);
+    let peak = demands.peak(view);
+    let meaning = format!("{} at {:04x}, the most at any instruction", in_words(peak), peak.offset);
+    vec![StripFact::linked(
+        Fact::new("Peak live", demands.in_short(peak), &meaning),
+        Tab::Registers,
+    )]
 }
 
 impl Answers<PlotPressure> for Session {
     fn answer(&self, PlotPressure { function }: PlotPressure) -> Result<Pressure, Refusal> {
         let view = self.view(function)?;
         let (demands, resources) =
-            (Demands::of(&view), view.listing.module().resources(view.listing.index()));
+            (Demands::of(&view), view.function.module().resources(view.function.index()));
         let (peak, step) = (demands.peak(&view), demands.rows_per_column());
         let busiest =
             (0..view.length).step_by(step).filter_map(|row| demands.busiest(row..row + step));
@@ -148,8 +149,10 @@ impl Answers<PlotPressure> for Session {
         };
         // A cap far above what is used would flatten the plot, and binds nothing.
         let limit = resources.registers.map(|allocated| match resources.max_registers {
-            Some(cap) if cap <= allocated * 2 => (cap, format!("cap {cap}")),
-            _ => (allocated, format!("{allocated} allocated")),
+            Some(cap) if cap <= allocated * 2 => {
+                RegisterLimit { registers: cap, label: format!("cap {cap}") }
+            }
+            _ => RegisterLimit { registers: allocated, label: format!("{allocated} allocated") },
         });
         Ok(Pressure {
             summary,

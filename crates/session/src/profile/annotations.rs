@@ -1,13 +1,14 @@
 //! What a profile adds to the facts, the gutters and the rows.
 
-use cubinscope_protocol::{Badge, Cell, Fact, Pane, Tone};
-
 use super::{scaled, stall_bar};
-use crate::annotations::Gutter;
-use crate::{Session, Spot, View};
+use crate::annotations::{Gutter, Panes};
+use crate::{RowKey, Session, View};
 use cubinscope_core::profile::{Counter, Heat, metric, words};
+use cubinscope_protocol::{Badge, Cell, Fact, Pane, StripFact, Tab, Tone};
 
-const TAB: &str = "profile";
+/// A row with more than a fifth of the launch is marked as hot, and with more than a twentieth as warm.
+const HOT_ONE_IN: u64 = 5;
+const WARM_ONE_IN: u64 = 20;
 
 pub(crate) const SAMPLES: Gutter =
     heat::<0>("Samples", "How often a warp was found here, as a share of the launch's samples");
@@ -24,9 +25,10 @@ const fn heat<const HEAT: usize>(title: &'static str, meaning: &'static str) -> 
         id: "hot",
         title,
         meaning,
-        panes: &Pane::ALL,
+        panes: Panes::All,
         width: 6,
         shown_at_first: true,
+        gives_way: None,
         applies: |session, view| {
             session.overlay(view).is_some_and(|overlay| overlay.heat == Some(Heat::ALL[HEAT]))
         },
@@ -34,9 +36,9 @@ const fn heat<const HEAT: usize>(title: &'static str, meaning: &'static str) -> 
     }
 }
 
-fn heat_cell(session: &Session, view: &View, spot: Spot) -> Option<Cell> {
+fn heat_cell(session: &Session, view: &View, key: RowKey) -> Option<Cell> {
     let overlay = session.overlay(view)?;
-    let (heat, counts) = (overlay.heat?, overlay.counts(view, spot));
+    let (heat, counts) = (overlay.heat?, overlay.counts(view, key));
     let (part, whole) = (heat.of(&counts), heat.of(&overlay.measurement.total));
     let measured = Heat::ALL.into_iter().filter(|other| other.of(&counts) > 0);
     let figures =
@@ -46,8 +48,8 @@ fn heat_cell(session: &Session, view: &View, spot: Spot) -> Option<Cell> {
         meaning: figures.collect::<Vec<_>>().join("\n"),
         percent: Some(scaled(part, whole, 100) as u8),
         tone: match whole / part {
-            0..5 => Tone::Error,
-            5..20 => Tone::Warning,
+            ..HOT_ONE_IN => Tone::Error,
+            HOT_ONE_IN..WARM_ONE_IN => Tone::Warning,
             _ => Tone::Plain,
         },
         ..Cell::default()
@@ -58,18 +60,22 @@ pub(crate) const STALLS: Gutter = Gutter {
     id: "stalls",
     title: "Stalls",
     meaning: "Why warps waited here. The Profile drawer explains the colours",
-    panes: &[Pane::Source, Pane::Sass],
-    width: 6,
+    panes: Panes::Only(&[Pane::SOURCE, Pane::SASS]),
+    width: 5,
     shown_at_first: true,
+    gives_way: Some(4),
     applies: |session, view| {
         session.overlay(view).is_some_and(|overlay| {
             overlay.heat == Some(Heat::Samples) && !overlay.measurement.total.stalls().is_empty()
         })
     },
-    cell: |session, view, spot| {
+    cell: |session, view, key| {
         let overlay = session.overlay(view)?;
-        let counts = overlay.counts(view, spot);
-        let most = overlay.most_samples[usize::from(matches!(spot, Spot::Sass { .. }))];
+        let counts = overlay.counts(view, key);
+        let most = match key {
+            RowKey::Sass { .. } => overlay.most_instruction_samples,
+            _ => overlay.most_line_samples,
+        };
         (counts.get(Counter::Samples) > 0).then(|| Cell {
             meaning: words::stall_shares(&counts).collect::<Vec<_>>().join("\n"),
             bar: stall_bar(&counts, most),
@@ -78,11 +84,11 @@ pub(crate) const STALLS: Gutter = Gutter {
     },
 };
 
-pub(crate) fn facts(session: &Session, view: &View) -> Vec<Fact> {
+pub(crate) fn facts(session: &Session, view: &View) -> Vec<StripFact> {
     let Some(overlay) = session.overlay(view) else { return Vec::new() };
     let measurement = &overlay.measurement;
     let fact =
-        |label, value, meaning| Fact { tab: Some(TAB.into()), ..Fact::new(label, value, meaning) };
+        |label, value, meaning| StripFact::linked(Fact::new(label, value, meaning), Tab::Profile);
     let first = match measurement.duration_ns().filter(|_| overlay.function == 0) {
         Some(duration) => {
             fact("Duration", words::duration(duration), "As the profiler measured it")
@@ -101,21 +107,21 @@ pub(crate) fn facts(session: &Session, view: &View) -> Vec<Fact> {
 }
 
 /// Marks both ends of each long wait.
-pub(crate) fn badges(session: &Session, view: &View, spot: Spot) -> Vec<Badge> {
-    let (Spot::Sass { offset, .. }, Some(overlay)) = (spot, session.overlay(view)) else {
+pub(crate) fn badges(session: &Session, view: &View, key: RowKey) -> Vec<Badge> {
+    let (RowKey::Sass { offset, .. }, Some(overlay)) = (key, session.overlay(view)) else {
         return Vec::new();
     };
     let here = overlay.causes.iter().filter(|cause| cause.function == overlay.function);
     let badges = here.filter(|_| overlay.heat == Some(Heat::Samples)).filter_map(|cause| {
-        let (text, tone) = match () {
-            _ if cause.waiter == offset => {
-                (format!("waits for {:04x}", cause.awaited[0]), Tone::Plain)
-            }
-            _ if cause.awaited.contains(&offset) => ("likely cause".into(), Tone::Warning),
-            _ => return None,
+        let (text, tone) = if cause.waiter == offset {
+            (format!("waits for {:04x}", cause.awaited[0]), Tone::Plain)
+        } else if cause.awaited.contains(&offset) {
+            ("likely cause".into(), Tone::Warning)
+        } else {
+            return None;
         };
         let meaning = overlay.measurement.explain(cause).replace('`', "");
-        Some(Badge { text, meaning, tone, tab: Some(TAB.into()) })
+        Some(Badge { text, meaning, tone, tab: Some(Tab::Profile) })
     });
     let mut badges: Vec<_> = badges.collect();
     badges.dedup_by(|a, b| a.text == b.text);

@@ -49,15 +49,15 @@ pub fn exercise(bytes: Vec<u8>) -> usize {
 }
 
 fn show(session: &Session, function: FunctionId) {
-    let listing = |pane| PaneId { function, file: Some(0), pane };
+    let pane_id = |pane| PaneId { function, file: Some(0), pane };
     let _ = session.answer(Describe { function });
     let _ = session.answer(DescribeLaunch { function: Some(function) });
     let _ = session.answer(ListFindings { function });
     let _ = session.answer(PlotPressure { function });
-    let _ = session.answer(ListLive { listing: listing(Pane::Sass), number: None });
-    let _ = session.answer(DrawGraph { listing: listing(Pane::Sass), part: None });
-    for pane in Pane::ALL {
-        let _ = session.answer(ListRows { listing: listing(pane), rows: 0..32 });
+    let _ = session.answer(ListLive { pane: pane_id(Pane::SASS), number: None });
+    let _ = session.answer(DrawGraph { pane: pane_id(Pane::SASS), part: None });
+    for pane in [Pane::SOURCE, Pane::PTX, Pane::SASS] {
+        let _ = session.answer(ListRows { pane: pane_id(pane), rows: 0..32 });
     }
 }
 

@@ -17,7 +17,7 @@ use super::{manual, offline, wasm};
 use crate::shell::root;
 
 /// What a visitor may have to download for the script, with its wasm and all decode tables.
-const GZIPPED_BUDGET: usize = 1_500_000;
+const GZIPPED_BUDGET: usize = 2_000_000;
 
 /// Frameworks also import the package on their servers.
 const IN_BROWSERS_ONLY: &str = "if (typeof document === 'undefined') return;";

@@ -1,0 +1,24 @@
+//! Numbers and sentences as the reader sees them.
+
+use cubinscope_protocol::Tone;
+use yew::prelude::*;
+
+/// Sentences in which backticks mark code.
+pub fn prose(text: &str) -> Html {
+    let pieces = text.split('`').enumerate();
+    pieces
+        .map(|(index, piece)| match index % 2 {
+            0 => html! { {piece} },
+            _ => html! { <code>{piece}</code> },
+        })
+        .collect()
+}
+
+/// The CSS class of a tone.
+pub fn tone_class(tone: Tone) -> Option<&'static str> {
+    match tone {
+        Tone::Plain => None,
+        Tone::Warning => Some("tone-warning"),
+        Tone::Error => Some("tone-error"),
+    }
+}

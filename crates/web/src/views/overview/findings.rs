@@ -1,0 +1,110 @@
+//! The worst findings of an architecture.
+
+use cubinscope_api::words::{count, counted};
+use cubinscope_api::{Finding, FindingCode};
+use cubinscope_protocol::{FunctionSummary, Position, Sweep, SweepProgress, Tab};
+use yew::prelude::*;
+
+use crate::controls::{finding_tag, location_name};
+use crate::state::{Move, Page, Scope, use_growing_query, use_page};
+
+const SHOWN_AT_FIRST: u32 = 5;
+const SHOWN_AT_MOST: u32 = 200;
+
+#[derive(PartialEq, Properties)]
+pub struct WorstFindingsProps {
+    pub scope: Scope,
+}
+
+#[component]
+pub fn WorstFindings(WorstFindingsProps { scope }: &WorstFindingsProps) -> Html {
+    let page = use_page();
+    let is_asked_for = use_state_eq(|| false);
+    let code = use_state_eq(|| None);
+    let most = use_state_eq(|| SHOWN_AT_FIRST);
+    // Each answer that got further brings the next question.
+    let checked = use_state_eq(|| 0);
+    let query = Sweep { arch: scope.arch, is_asked_for: *is_asked_for, code: *code, most: *most };
+    let is_wanted = scope.is_complete && !scope.arch.is_ptx;
+    let answered = use_growing_query(is_wanted.then_some(query), *checked);
+    use_effect_with(answered.as_ref().map_or(0, |found| found.answer.done), move |&done| {
+        checked.set(done)
+    });
+    let Some(answered) = answered.filter(|found| is_wanted && found.query.arch == scope.arch)
+    else {
+        return html! {};
+    };
+    let sweep = &answered.answer;
+    let of_code = sweep.counts.iter().filter(|it| code.is_none_or(|only| only == it.code));
+    let matching: u32 = of_code.map(|it| it.count).sum();
+    let more = if *most == SHOWN_AT_FIRST { SHOWN_AT_MOST } else { SHOWN_AT_FIRST };
+    html! {
+        <section class="worst-findings">
+            <header>
+                <h2>{"Findings"}</h2>
+                <div role="group" aria-label="Show findings of one kind">
+                    for it in &sweep.counts { {chip(it.code, it.count, &code)} }
+                </div>
+                {state(sweep, &is_asked_for)}
+            </header>
+            <ul aria-label="Findings, the most severe first">
+                for it in &sweep.worst { {row(&it.finding, &it.function, &page)} }
+            </ul>
+            if matching > SHOWN_AT_FIRST {
+                <button class="link" onclick={let most = most.setter(); move |_| most.set(more)}>
+                    {format!("Show the worst {}", count(more.min(matching)))}
+                </button>
+            }
+        </section>
+    }
+}
+
+fn chip(kind: FindingCode, number: u32, chosen: &UseStateHandle<Option<FindingCode>>) -> Html {
+    let (is_chosen, chosen) = (**chosen == Some(kind), chosen.setter());
+    html! {
+        <button class="chip" aria-pressed={is_chosen.to_string()} onclick={move |_| chosen.set((!is_chosen).then_some(kind))}>
+            {format!("{} {}", kind.title(), count(number))}
+        </button>
+    }
+}
+
+fn state(sweep: &SweepProgress, is_asked_for: &UseStateHandle<bool>) -> Html {
+    let (go_on, is_asked_for) = (sweep.is_waiting, is_asked_for.clone());
+    let can_stop = *is_asked_for;
+    let onclick = move |_| is_asked_for.set(go_on);
+    html! {
+        if sweep.is_waiting {
+            <button class="button" {onclick}>{format!("Check {}", counted(sweep.total - sweep.done, "function"))}</button>
+        } else if sweep.done < sweep.total {
+            <progress aria-label="Checking functions" value={sweep.done.to_string()} max={sweep.total.to_string()} />
+            if can_stop { <button class="button" {onclick}>{"Stop"}</button> }
+        } else if sweep.counts.is_empty() {
+            <span class="muted">{format!("None in {}.", counted(sweep.total, "function"))}</span>
+        }
+    }
+}
+
+fn row(found: &Finding, function: &FunctionSummary, page: &Page) -> Html {
+    let location = found.source.first();
+    let moves = [
+        Move::to_function(function, false),
+        Move::Select {
+            file: location.map(|location| location.file.clone()),
+            position: location.map(|location| Position::line(location.line)),
+        },
+        Move::open_tab(Tab::Findings),
+    ];
+    let page = page.clone();
+    html! {
+        <li>
+            <button onclick={move |_| for step in &moves { page.go(step.clone()); }}>
+                {finding_tag(found)}
+                <span class="where" title={found.demangled.clone()}>
+                    <b>{&function.short_name}</b>{" "}
+                    <span class="muted">{location.map_or_else(|| function.arguments.clone(), location_name)}</span>
+                </span>
+                <span class="why">{found.message.replace('`', "")}</span>
+            </button>
+        </li>
+    }
+}
