@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use crate::{Instruction, Mnemonic, TokenKind};
 
-pub use constants::driver_constant;
+pub use constants::{driver_constant, driver_offset};
 pub use truth_table::formula;
 
 /// The term for the `c` of a constant operand.

@@ -75,6 +75,12 @@ impl Cubin {
         })
     }
 
+    /// Where in bank 0 the parameters of function number `function` lie, in order.
+    pub fn parameters(&self, function: usize) -> impl Iterator<Item = Range<u64>> {
+        let all = self.parameters.get_or_init(|| self.read_parameters()).get(&function);
+        all.into_iter().flatten().map(|parameter| parameter.bytes.clone())
+    }
+
     fn read_parameters(&self) -> Parameters {
         let mut budget = Budget(self.elf.bytes.len());
         let of_function = |section| {

@@ -47,3 +47,9 @@ pub fn driver_constant(sm: u32, offset: u32) -> Option<&'static str> {
     let column = column(sm).filter(|_| offset != NONE)?;
     CONSTANTS.iter().find(|(_, offsets)| offsets[column] == offset).map(|(name, _)| *name)
 }
+
+/// The reverse: where the constant of this name lies, if it has a fixed place.
+pub fn driver_offset(sm: u32, name: &str) -> Option<u32> {
+    let (_, offsets) = CONSTANTS.iter().find(|(known, _)| *known == name)?;
+    Some(offsets[column(sm)?]).filter(|&offset| offset != NONE)
+}
