@@ -16,6 +16,7 @@ use gimli::{
 pub use self::amend::Amender;
 use crate::cubin::Placement;
 use crate::elf::{Elf, string_at, text};
+use crate::ptx::DEEPEST_INLINING;
 use crate::{Error, paths};
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
@@ -23,8 +24,8 @@ type Slice<'a> = EndianSlice<'a, LittleEndian>;
 /// Takes the 1-based number of the caller's row within the sequence, and the offset of the callee's name.
 const INLINED_CALL: u8 = 0x90;
 const SET_FUNCTION_NAME: u8 = 0x91;
-/// Longer chains are cut, so that walking one for each instruction stays linear.
-const DEEPEST_INLINING: usize = 256;
+/// Paths and names may take this many bytes for each of the cubin.
+const TEXT_PER_BYTE: usize = 4;
 
 /// The rows of every function in one cubin.
 #[derive(Default)]
@@ -99,7 +100,7 @@ pub(crate) fn read(
         starts,
         loaded: placement.by_address(),
         strings: elf.data_named(".debug_str"),
-        budget: elf.bytes.len() * 4,
+        budget: elf.bytes.len().saturating_mul(TEXT_PER_BYTE),
         ..Builder::default()
     };
     let units = DebugLine::new(&bytes, LittleEndian);
@@ -167,7 +168,9 @@ fn name_base(header: &LineProgramHeader<Slice>, unit: &[u8]) -> Option<u64> {
     let AttributeValue::String(last_path) = last_path else { return None };
     let mut rest = Slice::new(before_program, LittleEndian);
     rest.skip(last_path.offset_from(Slice::new(unit, LittleEndian)) + last_path.len() + 1).ok()?;
-    (0..3).try_for_each(|_directory_time_and_size| rest.skip_leb128()).ok()?;
+    for _directory_time_and_size in 0..3 {
+rest.skip_leb128().ok()?;
+}
     rest.skip(1).ok()?;
     Some(rest.read_u32().unwrap_or(0).into())
 }
@@ -269,7 +272,8 @@ impl Builder<'_> {
             if sequence.frames.len() > 1 {
                 rows.pop_if(|last| last.offset == offset);
             }
-            rows.push(Row { offset, chain: (!row.end_sequence()).then_some(number) });
+            let chain = if row.end_sequence() { None } else { Some(number) };
+rows.push(Row { offset, chain });
         }
         if row.end_sequence() {
             *sequence = Sequence::default();

@@ -9,8 +9,8 @@ pub use token::{TokenKind, tokens};
 
 use crate::LONGEST_NAME;
 
-/// Longer chains are cut, so that walking one for each line stays linear.
-const DEEPEST_INLINING: usize = 256;
+/// Longer chains are cut, so that walking one for each line or instruction stays linear.
+pub(crate) const DEEPEST_INLINING: usize = 256;
 
 /// One PTX module. Lines are numbered from 1, as `nvdisasm -gp` numbers them.
 pub struct Ptx {
@@ -145,7 +145,11 @@ impl Outline {
     fn token(&mut self, kind: TokenKind, text: &str, number: u32) {
         match kind {
             TokenKind::Comment => self.in_comment = text.starts_with("/*") && !text.ends_with("*/"),
-            TokenKind::Punctuation => text.bytes().for_each(|mark| self.punctuation(mark, number)),
+            TokenKind::Punctuation => {
+for mark in text.bytes() {
+self.punctuation(mark, number);
+}
+}
             _ if self.braces > 0 => {}
             TokenKind::Directive if matches!(text, ".entry" | ".func") => {
                 self.open = Some(Function {

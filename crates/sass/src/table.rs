@@ -1,4 +1,4 @@
-//! The decode tables: their text format, and its interpreter. `docs/decoder.md` describes the format.
+//! The decode tables: their text format, and its interpreter. `docs/dev/decoder.md` describes the format.
 //!
 //! Only the table generator needs this module.
 

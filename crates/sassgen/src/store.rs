@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use cubinscope_sass::Encoding;
 use cubinscope_sass::table::{Choice, Form, Header, blocks};
 
-const NOTICE: &str = "# Written by `cargo xtask tables`. docs/decoder.md describes the format.";
+const NOTICE: &str = "# Written by `cargo xtask tables`. docs/dev/decoder.md describes the format.";
 
 /// The text of a form, with the choices that it names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

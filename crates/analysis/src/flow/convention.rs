@@ -1,4 +1,4 @@
-//! What is taken for granted about code outside the section. `docs/registers.md` says how we know.
+//! What is taken for granted about code outside the section. `docs/dev/registers.md` says how we know.
 
 use std::ops::RangeInclusive;
 

@@ -57,7 +57,9 @@ impl Cubin {
         let mut unread = self.elf.bytes.len();
         for (index, section) in self.elf.sections.iter().enumerate() {
             let linked = section.sh_info as usize;
-            code_sections.extend(self.function_in(index).map(|_| index));
+            if self.function_in(index).is_some() {
+code_sections.push(index);
+}
             let name = self.elf.name_onward(section);
             if let Some(bank) = name.strip_prefix(b".nv.constant").and_then(bank_number) {
                 banks.insert((self.function_in(linked), bank), index);

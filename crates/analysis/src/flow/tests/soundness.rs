@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use fastrand::Rng;
+
 use crate::flow::assembler::kernel;
 use crate::flow::condition::Guard;
 use crate::flow::registers::Slot;
@@ -10,20 +12,8 @@ use crate::flow::{Flow, Liveness, Transfer};
 const REGISTERS: [&str; 8] = ["R2", "R3", "R4", "UR4", "P0", "P1", "P6", "UP0"];
 const ROUTINE_ROWS: usize = 12;
 
-/// A seeded xorshift generator.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 32) as usize % bound
-    }
-}
-
 /// A kernel and two callees, with loops, guards and recursion.
-fn random_program(random: &mut Random) -> String {
+fn random_program(random: &mut Rng) -> String {
     let line = |row: usize| {
         let start = row - row % ROUTINE_ROWS;
         let end = if start == 0 { "exit" } else { "return" };
@@ -31,11 +21,11 @@ fn random_program(random: &mut Random) -> String {
             return end.to_owned();
         }
         let guards = ["", "", "", "@P0", "@!P0", "@P0", "@!P0", "@P1", "@!P6", "@UP0", "@!UP0"];
-        let guard = guards[random.below(guards.len())];
-        let [first, second, third] = [(); 3].map(|()| REGISTERS[random.below(REGISTERS.len())]);
-        match random.below(14) {
-            0 | 1 => format!("{guard} jump {}", start + random.below(ROUTINE_ROWS)),
-            2 => format!("{guard} call {}", (1 + random.below(2)) * ROUTINE_ROWS),
+        let guard = guards[random.usize(..guards.len())];
+        let [first, second, third] = [(); 3].map(|()| REGISTERS[random.usize(..REGISTERS.len())]);
+        match random.usize(..14) {
+            0 | 1 => format!("{guard} jump {}", start + random.usize(..ROUTINE_ROWS)),
+            2 => format!("{guard} call {}", (1 + random.usize(..2)) * ROUTINE_ROWS),
             3 => format!("{guard} {end}"),
             4..7 => format!("{guard} {first} ="),
             7 => format!("{guard} {first} {second} = {third}"),
@@ -50,8 +40,8 @@ fn random_program(random: &mut Random) -> String {
 }
 
 /// Runs one thread, and gives the number of reads of a written register.
-fn run(flow: &Flow, liveness: &Liveness, random: &mut Random, text: &str) -> usize {
-    let mut truths: Vec<_> = (0..Slot::COUNT).map(|_| random.below(2) == 0).collect();
+fn run(flow: &Flow, liveness: &Liveness, random: &mut Rng, text: &str) -> usize {
+    let mut truths: Vec<_> = (0..Slot::COUNT).map(|_| random.bool()).collect();
     // For each written register: the row that wrote it, and a row since then that called it dead.
     let mut values: HashMap<u16, (usize, Option<usize>)> = HashMap::new();
     let (mut row, mut returns, mut checked) = (0, Vec::new(), 0);
@@ -75,7 +65,7 @@ fn run(flow: &Flow, liveness: &Liveness, random: &mut Random, text: &str) -> usi
         }
         for slot in flow.program.writes(row).filter(|_| runs) {
             values.insert(slot.0, (row, None));
-            truths[slot.index()] = random.below(2) == 0;
+            truths[slot.index()] = random.bool();
         }
         row = match step.transfer {
             Transfer::Jump(target) if runs => target as usize,
@@ -93,7 +83,7 @@ fn run(flow: &Flow, liveness: &Liveness, random: &mut Random, text: &str) -> usi
 
 #[test]
 fn no_value_is_read_after_it_was_called_dead() {
-    let (mut random, mut checked) = (Random(0x5eed_1234_abcd), 0);
+    let (mut random, mut checked) = (Rng::with_seed(1), 0);
     for _ in 0..600 {
         let text = random_program(&mut random);
         let flow = kernel(&text);
