@@ -19,7 +19,6 @@ pub struct Fact {
     /// Shown on hover.
     pub meaning: String,
     pub tone: Tone,
-    
 }
 
 impl Fact {

@@ -169,8 +169,8 @@ fn name_base(header: &LineProgramHeader<Slice>, unit: &[u8]) -> Option<u64> {
     let mut rest = Slice::new(before_program, LittleEndian);
     rest.skip(last_path.offset_from(Slice::new(unit, LittleEndian)) + last_path.len() + 1).ok()?;
     for _directory_time_and_size in 0..3 {
-rest.skip_leb128().ok()?;
-}
+        rest.skip_leb128().ok()?;
+    }
     rest.skip(1).ok()?;
     Some(rest.read_u32().unwrap_or(0).into())
 }
@@ -273,7 +273,7 @@ impl Builder<'_> {
                 rows.pop_if(|last| last.offset == offset);
             }
             let chain = if row.end_sequence() { None } else { Some(number) };
-rows.push(Row { offset, chain });
+            rows.push(Row { offset, chain });
         }
         if row.end_sequence() {
             *sequence = Sequence::default();

@@ -146,10 +146,10 @@ impl Outline {
         match kind {
             TokenKind::Comment => self.in_comment = text.starts_with("/*") && !text.ends_with("*/"),
             TokenKind::Punctuation => {
-for mark in text.bytes() {
-self.punctuation(mark, number);
-}
-}
+                for mark in text.bytes() {
+                    self.punctuation(mark, number);
+                }
+            }
             _ if self.braces > 0 => {}
             TokenKind::Directive if matches!(text, ".entry" | ".func") => {
                 self.open = Some(Function {

@@ -69,9 +69,9 @@ impl TextKernel {
 }
 
 fn number(word: &str) -> Result<u32, Error> {
-let parsed = match word.strip_prefix("0x") {
-Some(digits) => u32::from_str_radix(digits, 16),
-None => word.parse(),
-};
+    let parsed = match word.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16),
+        None => word.parse(),
+    };
     parsed.map_err(|_| Error::damaged(WHAT, format!("`{word:.40}` is not a number")))
 }

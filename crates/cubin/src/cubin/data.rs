@@ -58,8 +58,8 @@ impl Cubin {
         for (index, section) in self.elf.sections.iter().enumerate() {
             let linked = section.sh_info as usize;
             if self.function_in(index).is_some() {
-code_sections.push(index);
-}
+                code_sections.push(index);
+            }
             let name = self.elf.name_onward(section);
             if let Some(bank) = name.strip_prefix(b".nv.constant").and_then(bank_number) {
                 banks.insert((self.function_in(linked), bank), index);
