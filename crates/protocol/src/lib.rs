@@ -2,6 +2,8 @@
 //!
 //! Every answer is small. Lists and listings are fetched a [`Window`] at a time.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod annotation;
 mod answers;
 mod catalog;

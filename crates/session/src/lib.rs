@@ -3,6 +3,8 @@
 //! A [`Session`] is one open set of files, and a [`View`] one function laid out in panes.
 //! What a feature adds to a view is listed in `annotations`, and the panes in `panes::text`.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod annotations;
 mod catalog;
 mod compare;
