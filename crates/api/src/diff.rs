@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::words::{count, file_name};
-use crate::{Location, TokenKind};
+use crate::{ImageKind, Location, Target, TokenKind};
 
 /// What became of a function, in the order in which they are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,6 +26,26 @@ impl Status {
             Self::Removed => "removed",
             Self::Same => "same",
         }
+    }
+}
+
+/// What became of an image that is not decoded, and so is compared by its bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageChange {
+    pub status: Status,
+    /// Its index in the new build, or in the old if it was removed.
+    pub image: usize,
+    pub kind: ImageKind,
+    pub arch: Option<Target>,
+    pub member: Option<String>,
+}
+
+impl ImageChange {
+    /// `image 1 (lto-ir for sm_90 in a.o)`
+    pub fn title(&self) -> String {
+        let arch = self.arch.map(|arch| format!(" for {arch}")).unwrap_or_default();
+        let member = self.member.as_ref().map(|path| format!(" in {path}")).unwrap_or_default();
+        format!("image {} ({}{arch}{member})", self.image, self.kind.name())
     }
 }
 

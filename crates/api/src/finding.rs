@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
-
-use crate::Location;
+use crate::{Location, Target};
 
 /// One problem of a function, or of a whole file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub code: FindingCode,
     pub severity: Severity,
+    #[serde(default)]
+    pub basis: Basis,
     /// The architecture of the code, or that of the GPU for a finding about compatibility.
     pub arch: Option<Target>,
     /// Mangled. Empty if the finding is about a whole file.
@@ -21,6 +21,8 @@ pub struct Finding {
     pub index: Option<usize>,
     /// The path inside an archive or folder.
     pub member: Option<String>,
+    /// What tells a kernel of Triton's from others of its name: `num_warps=4 num_stages=3 shared=0`.
+    pub variant: Option<String>,
     /// The lines of `sites`, then the calls that they were inlined into. Empty without line info.
     pub source: Vec<Location>,
     /// The weightiest first.
@@ -30,6 +32,8 @@ pub struct Finding {
     pub fix: String,
     /// How much there is, in a unit that the code fixes. More than in a baseline is worse.
     pub amount: u64,
+    /// The amount in the baseline, if one was given and had this finding.
+    pub baseline_amount: Option<u64>,
     /// Orders findings of one severity. It is about the number of instructions that are run.
     pub weight: u64,
 }
@@ -41,6 +45,36 @@ pub struct Site {
     pub offsets: Vec<u32>,
     /// How many of them lie in a loop.
     pub in_loops: u32,
+}
+
+/// How a finding is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// Read from the binary.
+    #[default]
+    Code,
+    /// Counted by a profiler.
+    Measured,
+    /// Counted by running the code without a GPU.
+    Predicted,
+}
+
+/// What it takes to rule out a kind of finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// The headers and sections of a cubin or of PTX.
+    Build,
+    /// Every instruction, decoded.
+    Instructions,
+    /// A limit, and the recorded count.
+    Registers,
+    /// A block size and its shared memory.
+    Launch,
+    Gpu,
+    Driver,
+    /// Counts of a run, measured or predicted.
+    Run,
 }
 
 /// How much a finding matters, rising.
@@ -127,6 +161,20 @@ impl FindingCode {
         }
     }
 
+    pub fn evidence(self) -> Evidence {
+        match self {
+            Self::NoLineInfo | Self::DebugBuild => Evidence::Build,
+            Self::Spill | Self::LocalArray | Self::Fp64InFloat | Self::IntegerDivision => {
+                Evidence::Instructions
+            }
+            Self::TooManyRegisters => Evidence::Registers,
+            Self::LaunchTooLarge => Evidence::Launch,
+            Self::NoImageForGpu | Self::NeedsJit => Evidence::Gpu,
+            Self::DriverTooOld => Evidence::Driver,
+            Self::BankConflict | Self::Uncoalesced | Self::Divergence => Evidence::Run,
+        }
+    }
+
     /// A word or two, for a badge.
     pub fn title(self) -> &'static str {
         match self {
@@ -154,19 +202,27 @@ impl Finding {
         Self {
             code,
             severity,
+            basis: Basis::Code,
             arch: None,
             function: String::new(),
             demangled: String::new(),
             image: None,
             index: None,
             member: None,
+            variant: None,
             source: Vec::new(),
             sites: Vec::new(),
             message,
             fix,
             amount: 1,
+            baseline_amount: None,
             weight: 0,
         }
+    }
+
+    /// Whether the baseline had at least as much of it.
+    pub fn is_in_baseline(&self) -> bool {
+        self.baseline_amount.is_some_and(|before| self.amount <= before)
     }
 
     /// A key that sorts the findings that matter most first.

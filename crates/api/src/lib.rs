@@ -2,7 +2,9 @@
 //!
 //! `None` is a value that the file does not hold. This crate is internal to cubinscope; the JSON is stable.
 
+mod answers;
 mod breakpoint;
+mod check;
 pub mod diff;
 mod extract;
 mod fact;
@@ -16,10 +18,12 @@ mod target;
 mod token;
 pub mod words;
 
+pub use answers::{FunctionRef, ImageList, OccupancyResult, OccupancySubject, SizeList};
 pub use breakpoint::{CodeLocation, LineAnswer, LineStatus};
+pub use check::{CheckReport, Identity, Unchecked};
 pub use extract::{Disclosure, embed_snippet};
 pub use fact::{Fact, Tone};
-pub use finding::{Finding, FindingCode, Recipe, Severity, Site};
+pub use finding::{Basis, Evidence, Finding, FindingCode, Recipe, Severity, Site};
 pub use function::{FunctionName, Resources};
 pub use gpu::{
     BlockSizeFrom, Compatibility, GpuClass, LaunchSettings, Limiter, Occupancy, OccupancyCurves,

@@ -61,6 +61,18 @@ pub fn open_through(
             let name = path.display().to_string();
             options.named.insert(name.clone());
             inputs.add(Input { name, data }, path);
+            // Triton's JSON alone has the dynamic shared memory of the cubin beside it.
+            let json = path.with_extension("json");
+            if path.extension().is_some_and(|end| end == "cubin")
+                && json.is_file()
+                && !paths.contains(&json)
+            {
+                let data = open_file(&json, &meter)
+                    .with_context(|| format!("cannot read {}", json.display()))?;
+                options
+                    .companions
+                    .push(wrap(&json, Input { name: json.display().to_string(), data }));
+            }
         }
     }
     ensure!(!inputs.list.is_empty(), "{} is a folder with no files in it.", paths[0].display());

@@ -1,7 +1,5 @@
 //! The flags that describe a launch.
 
-use std::path::PathBuf;
-
 use cubinscope_api::{BlockShape, parse_bytes};
 use cubinscope_core::LaunchOptions;
 
@@ -23,15 +21,4 @@ impl LaunchArgs {
             ..LaunchOptions::default()
         }
     }
-}
-
-/// Adds the JSON that Triton leaves beside a cubin, which alone has its dynamic shared memory.
-pub fn with_triton_json(paths: &[PathBuf]) -> Vec<PathBuf> {
-    let cubins = paths.iter().filter(|path| path.extension().is_some_and(|end| end == "cubin"));
-    let beside = cubins.map(|cubin| cubin.with_extension("json"));
-    paths
-        .iter()
-        .cloned()
-        .chain(beside.filter(|json| json.is_file() && !paths.contains(json)))
-        .collect()
 }

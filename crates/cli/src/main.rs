@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod gate;
 mod json;
 mod launch;
 mod output;
@@ -41,7 +42,8 @@ Start with:
   cubinscope check a.out --gpu 'RTX 5090'
   cubinscope sass a.out --kernel saxpy --source
 
-Exit status: 0 done; 1 a gate that you asked for failed; 2 wrong usage or unreadable input.";
+Exit status: 0 done; 1 a gate that you asked for failed; 2 wrong usage, unreadable input,
+or a gate that could not check everything.";
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -53,7 +55,13 @@ fn main() -> ExitCode {
             status::error(format_args!("{error:#}"));
             ExitCode::from(2)
         }
-        _ => ExitCode::from(u8::from(output.gate_failed)),
+        _ => match output.gate_incomplete {
+            Some(message) => {
+                status::error(message);
+                ExitCode::from(2)
+            }
+            None => ExitCode::from(u8::from(output.gate_failed)),
+        },
     }
 }
 

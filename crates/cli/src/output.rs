@@ -15,6 +15,8 @@ pub struct Output {
     pub colour: bool,
     /// Makes the exit status 1. Set it before printing, so that it holds if the pipe closes.
     pub gate_failed: bool,
+    /// Makes the exit status 2, with this message after the answer.
+    pub gate_incomplete: Option<String>,
 }
 
 impl Output {
@@ -29,7 +31,7 @@ impl Output {
         // In a longer pipe, writer and reader seldom wait for each other. Other outputs refuse this.
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
-        Self { json, colour: colour && !json, gate_failed: false }
+        Self { json, colour: colour && !json, gate_failed: false, gate_incomplete: None }
     }
 
     /// An empty buffer to fill and [`print`](Self::print).

@@ -1,9 +1,10 @@
 //! Works on images on all cores, and takes the results in order, in bounded memory.
 
+use std::fmt::Display;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use cubinscope_core::{Cancelled, Runner};
 
 use crate::status;
 
@@ -17,15 +18,34 @@ const WAITING_RESULTS: usize = 32;
 const STACK_SIZE: usize = 8 << 20;
 
 /// Hands over one result. It fails once nobody is listening.
-pub type Emit<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
+pub type Emit<'a, T, E = anyhow::Error> = cubinscope_core::Emit<'a, T, E>;
+
+/// Runs the core's passes on all cores, with progress and warnings on standard error.
+pub struct Threads;
+
+impl Runner for Threads {
+    fn in_order<T: Send, E: Send + From<Cancelled>>(
+        &self,
+        job: &str,
+        items: &[usize],
+        work: impl Fn(usize, &mut Vec<u8>, Emit<T, E>) -> Result<(), E> + Sync,
+        take: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        in_order(job, items, work, take)
+    }
+
+    fn warn(&self, message: impl Display) {
+        status::warn(message);
+    }
+}
 
 /// Calls `work` for each image, with a buffer that its thread keeps between images.
-pub fn in_order<T: Send>(
+fn in_order<T: Send, E: Send + From<Cancelled>>(
     job: &str,
     images: &[usize],
-    work: impl Fn(usize, &mut Vec<u8>, Emit<T>) -> Result<()> + Sync,
-    mut take: impl FnMut(T) -> Result<()>,
-) -> Result<()> {
+    work: impl Fn(usize, &mut Vec<u8>, Emit<T, E>) -> Result<(), E> + Sync,
+    mut take: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
     let progress = |done: usize| status::progress(job, done as u64, images.len() as u64);
     let threads = match images.len() {
         0 | 1 => 1,
@@ -53,7 +73,7 @@ pub fn in_order<T: Send>(
     let worker = || {
         let mut buffer = Vec::new();
         while let Some((image, sender)) = claim() {
-            let mut emit = |result| sender.send(Ok(result)).map_err(|_| anyhow!("cancelled"));
+            let mut emit = |result| sender.send(Ok(result)).map_err(|_| E::from(Cancelled));
             if let Err(error) = work(image, &mut buffer, &mut emit) {
                 let _ = sender.send(Err(error));
             }
@@ -63,8 +83,15 @@ pub fn in_order<T: Send>(
         }
     };
     thread::scope(|scope| {
+        let mut started = 0;
         for _ in 0..threads {
-            thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, worker)?;
+            // One thread is enough to finish, however many more the system refuses.
+            started += usize::from(
+                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, worker).is_ok(),
+            );
+        }
+        if started == 0 {
+            return Err(Cancelled.into());
         }
         channels.into_iter().enumerate().try_for_each(|(done, results)| {
             progress(done);
@@ -75,6 +102,8 @@ pub fn in_order<T: Send>(
 
 #[cfg(test)]
 mod tests {
+    use anyhow::{Result, anyhow};
+
     use super::*;
 
     fn hundred_each(image: usize, _: &mut Vec<u8>, emit: Emit<usize>) -> Result<()> {

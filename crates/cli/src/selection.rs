@@ -1,23 +1,23 @@
-//! The files that a command reads, narrowed by `--arch` and `--kernel`.
+//! The files that a command reads, and the flags that narrow them.
 
 mod print;
-mod search;
 
-use std::collections::HashSet;
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use cubinscope_api::Target;
-use cubinscope_api::{Image, ImageKind};
-use cubinscope_core::{Function, Module, Workspace};
-
+use cubinscope_core::names::Query;
+pub use cubinscope_core::selection::Wanted;
+use cubinscope_core::{Function, Module, Workspace, selection};
 pub use print::Page;
-pub use search::suggest;
 
-use crate::parallel::{self, Emit};
+use crate::parallel::{Emit, Threads};
 use crate::{files, status};
+
+const NO_MACHINE_CODE: &str = "There is no machine code here, only PTX or IR, which is compiled when it is linked or loaded.
+See it with `cubinscope list` and `cubinscope ptx`, or assemble PTX with `ptxas -arch=sm_90 -lineinfo FILE.ptx -o FILE.cubin`.";
 
 /// `FILE...` and the filters. A command with other positional arguments takes [`Filters`] alone.
 #[derive(clap::Args)]
@@ -43,137 +43,60 @@ pub struct Filters {
     /// Only the function with this mangled name, or else those whose names contain it.
     #[arg(long, short, value_name = "TEXT")]
     pub kernel: Option<String>,
-}
-
-/// The kinds of image that a command can use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
-    Everything,
-    /// With a note to the user if there is none.
-    Cubins,
-    /// PTX images, and the cubins of files that have none: those with line info carry their own.
-    Ptx,
+    /// Only this image, as `list` numbers them. It picks one of several functions of a name.
+    #[arg(long, value_name = "N")]
+    pub image: Option<usize>,
 }
 
 impl Filters {
+    pub fn to_core(&self) -> selection::Filters {
+        let kernel = self.kernel.as_deref().map(Query::new);
+        selection::Filters { arch: self.arch, image: self.image, kernel }
+    }
+
     /// Fails with near matches if a filter matches nothing.
     pub fn select(&self, workspace: Workspace, wanted: Wanted) -> Result<Selection> {
-        let in_arch = |image: &&Image| self.arch.as_ref().is_none_or(|arch| image.is_for(*arch));
-        let indexes = |images: &[Image], kind: Option<ImageKind>| -> Vec<usize> {
-            let of_kind = images.iter().filter(|image| kind.is_none_or(|kind| kind == image.kind));
-            of_kind.filter(in_arch).map(|image| image.index).collect()
-        };
-        let runnable = workspace.images();
-        let everything = indexes(runnable, None);
-        if let Some(arch) = self.arch.as_ref().filter(|_| everything.is_empty()) {
-            bail!("No image is for {}. The file has {}.", arch, architectures(runnable));
-        }
-        let (cubin, ptx) = (Some(ImageKind::Cubin), Some(ImageKind::Ptx));
-        let images = match wanted {
-            Wanted::Everything => everything.clone(),
-            Wanted::Cubins => indexes(runnable, cubin),
-            Wanted::Ptx => {
-                let mut images = indexes(workspace.all_images(), ptx);
-                // Triton leaves `a.ptx` beside `a.cubin`.
-                let file = |index: usize| {
-                    let member = workspace.all_images()[index].member.as_deref()?;
-                    Some(member.trim_end_matches(".cubin").trim_end_matches(".ptx"))
-                };
-                let with_ptx: HashSet<_> = images.iter().map(|&index| file(index)).collect();
-                let cubins = indexes(runnable, cubin).into_iter();
-                images.extend(cubins.filter(|&index| !with_ptx.contains(&file(index))));
-                images.sort_unstable();
-                images
-            }
-        };
-        // Even where the command has nothing to read, a name that matches nothing is an error.
-        let is_blank = images.is_empty();
-        let images = if is_blank { everything } else { images };
-        let mut selection = Selection { workspace, images, names: None };
-        if let Some(text) = &self.kernel {
-            search::narrow(&mut selection, text)?;
-        }
-        selection.retain(|_| !is_blank);
-        if is_blank && wanted == Wanted::Cubins {
+        let chosen =
+            selection::Selection::new(Arc::new(workspace), &self.to_core(), wanted, &Threads)?;
+        let mut selection = Selection(chosen);
+        selection.print_notes();
+        if wanted == Wanted::Cubins && selection.images().next().is_none() {
             status::note(NO_MACHINE_CODE);
         }
         Ok(selection)
     }
 }
 
-const NO_MACHINE_CODE: &str = "There is no machine code here, only PTX or IR, which is compiled when it is linked or loaded.
-See it with `cubinscope list` and `cubinscope ptx`, or assemble PTX with `ptxas -arch=sm_90 -lineinfo FILE.ptx -o FILE.cubin`.";
-
-fn architectures(images: &[Image]) -> String {
-    let mut names: Vec<_> = images.iter().filter_map(|image| image.arch).collect();
-    names.sort();
-    names.dedup();
-    let names: Vec<_> = names.iter().map(Target::to_string).collect();
-    if names.is_empty() { "no named architecture".into() } else { names.join(", ") }
-}
-
-/// The images and functions that the filters chose.
-pub struct Selection {
-    pub workspace: Workspace,
-    images: Vec<usize>,
-    /// The mangled names that `--kernel` matched.
-    names: Option<HashSet<String>>,
-}
+/// The core's selection, on all cores and with its messages on standard error.
+pub struct Selection(selection::Selection);
 
 impl Selection {
-    pub fn images(&self) -> impl Iterator<Item = &Image> {
-        self.images.iter().map(|&index| &self.workspace.all_images()[index])
-    }
-
-    /// Whether `--kernel` was given.
-    pub fn is_by_name(&self) -> bool {
-        self.names.is_some()
-    }
-
-    pub fn has_function(&self, name: &str) -> bool {
-        self.names.as_ref().is_none_or(|names| names.contains(name))
-    }
-
-    /// Leaves out the images that `keep` refuses.
-    pub fn retain(&mut self, keep: impl Fn(&Image) -> bool) {
-        self.images.retain(|&index| keep(&self.workspace.all_images()[index]));
-    }
-
-    /// Runs `work` on each image's selected functions, on all cores, and `take` on what it emits, in order.
-    ///
-    /// An image that cannot be read is a warning, unless none can.
+    /// Runs `work` on each image's selected functions, and `take` on what it emits, in order.
     pub fn each_module<T: Send>(
         &self,
         work: impl Fn(&Module, &[Function], Emit<T>) -> Result<()> + Sync,
         take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let (images, failures) = (self.readable(), AtomicUsize::new(0));
-        let visit = |image, buffer: &mut Vec<u8>, emit: Emit<T>| {
-            let module = match self.workspace.load(image, std::mem::take(buffer)) {
-                Ok(module) => Arc::new(module),
-                Err(error) => return skip(error, &failures, images.len()),
-            };
-            let functions = (module.names().enumerate())
-                .filter(|(_, (name, _))| self.has_function(name))
-                .map(|(index, _)| Function::new(module.clone(), index))
-                .collect::<Result<Vec<_>, _>>()?;
-            work(&module, &functions, emit)?;
-            drop(functions);
-            *buffer = Arc::into_inner(module).map(Module::into_buffer).unwrap_or_default();
-            Ok(())
-        };
-        parallel::in_order("Reading", &images, visit, take)
+        self.0.each_module(&Threads, work, take)
     }
 
-    fn readable(&self) -> Vec<usize> {
-        let is_readable = |image: &&Image| matches!(image.kind, ImageKind::Cubin | ImageKind::Ptx);
-        self.images().filter(is_readable).map(|image| image.index).collect()
+    pub fn print_notes(&mut self) {
+        for note in self.notes.drain(..) {
+            status::note(note);
+        }
     }
 }
 
-/// Warns of an unreadable image, or fails if all `total` were.
-pub fn skip(error: cubinscope_core::Error, failures: &AtomicUsize, total: usize) -> Result<()> {
-    ensure!(failures.fetch_add(1, Relaxed) + 1 < total, error);
-    status::warn(error);
-    Ok(())
+impl Deref for Selection {
+    type Target = selection::Selection;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Selection {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
 }

@@ -107,6 +107,12 @@ impl Image {
         Ok(bytes)
     }
 
+    /// The bytes as the file holds them. nvcc scrambles LTO IR, so it has no others.
+    pub fn read_stored(&self) -> Result<Vec<u8>, Error> {
+        limits::IMAGE_SIZE.check(self.payload.size())?;
+        self.payload.read_all()
+    }
+
     /// Replaces the contents of `bytes` with the image. Reusing a buffer saves the time to map and clear one.
     pub fn read_into(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
         limits::IMAGE_SIZE.check(self.size)?;

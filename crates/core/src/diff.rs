@@ -1,8 +1,10 @@
 //! Two builds compared: a table of functions, then source lines, then aligned code.
 //!
-//! A [`Plan`] says which images meet which, and pairs their functions by name. A [`Comparer`] turns each
+//! A [`Plan`] says which images are compared, and pairs their functions. A [`Comparer`] turns each
 //! [`Pair`] into a [`Summary`], or into a [`Detail`] that has the rows too. Arrays of two are old, then new.
 
+mod choice;
+mod comparison;
 mod data;
 mod detail;
 mod lines;
@@ -13,16 +15,19 @@ mod rows;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod undecoded;
 
 use std::sync::Arc;
 
 pub use cubinscope_analysis::diff::Strictness;
 
+pub use self::choice::{Choice, ChoiceError};
+pub use self::comparison::{Comparison, in_build, set_aside_unpaired, whole_headline};
 pub use self::detail::Detail;
 pub use self::pairs::{Member, Pair, batches, cost};
 pub use self::plan::Plan;
 pub use self::rows::Shown;
-pub use self::summary::{Summary, Version, has_nothing_in_common, headline, sort};
+pub use self::summary::{FunctionBuild, Summary, has_nothing_in_common, headline, sort};
 use self::{data::Constants, detail::Side, ptx::Declarations};
 use crate::{Error, Function, LaunchOptions, Module, Workspace};
 

@@ -1,6 +1,5 @@
 //! What is wrong with a function or a file, each with its lines, cause and fix.
 
-mod baseline;
 mod build;
 mod code;
 mod place;
@@ -10,7 +9,6 @@ mod spill;
 use cubinscope_api::words::counted;
 use cubinscope_api::{Finding, FindingCode, Severity};
 
-pub use baseline::Baseline;
 pub use build::BuildSurvey;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;

@@ -20,7 +20,7 @@ pub struct Launch {
     figures: occupancy::Launch,
     grid: Option<[u32; 3]>,
     block: BlockShape,
-    dynamic_shared: u64,
+    dynamic_shared: Option<u64>,
     block_size_from: BlockSizeFrom,
     max_threads: Option<u32>,
     required_threads: Option<u32>,
@@ -92,11 +92,15 @@ impl Launch {
             .unwrap_or((BlockShape::flat(Self::ASSUMED_BLOCK_SIZE), BlockSizeFrom::Assumed));
         let registers =
             within("Registers per thread", options.registers, 0..=limits.registers_per_thread)?;
-        let dynamic_shared = options.dynamic_shared.unwrap_or(0);
+        let dynamic_shared = options.dynamic_shared;
         let mut figures = occupancy::Launch {
             block_size: block.threads(),
             registers: registers.or(kernel.registers).ok_or(Error::NoRegisterCount)?,
-            shared: options.shared.or(kernel.shared).unwrap_or(0).saturating_add(dynamic_shared),
+            shared: options
+                .shared
+                .or(kernel.shared)
+                .unwrap_or(0)
+                .saturating_add(dynamic_shared.unwrap_or(0)),
             barriers: kernel.barriers.unwrap_or(0),
             carveout: within("The carve-out, in percent,", options.carveout, 0..=100)?,
         };
@@ -134,7 +138,12 @@ impl Launch {
     }
 
     pub fn dynamic_shared(&self) -> u64 {
-        self.dynamic_shared
+        self.dynamic_shared.unwrap_or(0)
+    }
+
+    /// Whether no dynamic shared memory is only an assumption.
+    pub fn lacks_dynamic_shared(&self) -> bool {
+        self.dynamic_shared.is_none()
     }
 
     pub fn occupancy(&self) -> api::Occupancy {
@@ -152,8 +161,8 @@ impl Launch {
             block_size: self.figures.block_size,
             block_size_from: self.block_size_from,
             registers: self.figures.registers,
-            shared: self.figures.shared - self.dynamic_shared,
-            dynamic_shared: self.dynamic_shared,
+            shared: self.figures.shared - self.dynamic_shared(),
+            dynamic_shared: self.dynamic_shared(),
             blocks_per_sm: blocks,
             warps_per_sm: warps,
             max_warps_per_sm: self.limits.warps,

@@ -7,6 +7,7 @@
 //! This crate is internal to cubinscope and has no stable interface.
 
 mod breakpoint;
+mod check;
 mod compatibility;
 mod csv;
 pub mod diff;
@@ -14,15 +15,19 @@ mod error;
 mod extract;
 mod findings;
 mod function;
+pub mod identity;
 mod launch;
 pub mod names;
 pub mod profile;
+mod runner;
+pub mod selection;
 mod size;
 pub mod source;
 pub mod triton;
 mod workspace;
 
 pub use breakpoint::LineSearch;
+pub use check::{Baseline, BaselineError, CheckOptions, Examination};
 pub use compatibility::{Fatbins, runs_on};
 pub use csv::csv_row;
 pub use cubinscope_analysis::flow::{Flow, Liveness, RegisterSet, Slot, Transfer};
@@ -30,12 +35,13 @@ pub use cubinscope_analysis::gpu::{Gpu, Version};
 pub use cubinscope_container::{Foreign, ReadAt, Span};
 pub use error::Error;
 pub use extract::Extract;
-pub use findings::{Baseline, BuildSurvey, line_info_recipes};
+pub use findings::{BuildSurvey, line_info_recipes};
 pub use function::{
     FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,
 };
 pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
+pub use runner::{Cancelled, Emit, Runner, Sequential};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};
 pub use triton::TritonMetadata;

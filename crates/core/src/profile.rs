@@ -4,6 +4,7 @@
 //! several, into a [`Measurement`]: metrics, and counts for each instruction and line.
 
 mod cause;
+mod coverage;
 mod findings;
 mod heat;
 mod join;
@@ -15,9 +16,7 @@ mod same_code;
 pub mod words;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
-
-use cubinscope_api::Finding;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use cubinscope_profile::{
     Counter, Counts, Instruction, Kind, Measured, Metric, Stall, StallGroup, Value, metric,
@@ -41,7 +40,7 @@ pub(crate) struct Profiles {
     /// The cubins, by the mangled names of their functions.
     binaries: OnceLock<HashMap<String, Vec<usize>>>,
     /// By [`Launch::first_alike`].
-    findings: Mutex<HashMap<usize, Vec<Finding>>>,
+    findings: Mutex<HashMap<usize, Arc<findings::Judgement>>>,
 }
 
 struct ProfileFile {

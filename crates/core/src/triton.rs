@@ -23,7 +23,7 @@ impl Workspace {
         if image.fatbin.is_some() {
             return None;
         }
-        let (stem, _) = image.member.as_ref()?.rsplit_once('.')?;
+        let (stem, _) = self.file_of(image).rsplit_once('.')?;
         self.other_file(&format!("{stem}.{extension}"))
     }
 }

@@ -1,6 +1,5 @@
 //! `cubinscope diff`
 
-mod choose;
 mod json;
 mod markdown;
 mod text;
@@ -9,15 +8,19 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use cubinscope_api::Target;
-use cubinscope_api::diff::Status;
+use cubinscope_api::diff::{ImageChange, Status};
 use cubinscope_core::Workspace;
-use cubinscope_core::diff::{self, Comparer, Detail, Options, Pair, Strictness, Summary};
+use cubinscope_core::diff::{
+    self, Choice, Comparer, Comparison, Detail, Options, Strictness, Summary,
+};
 
+use crate::gate::GateArgs;
 use crate::launch::LaunchArgs;
 use crate::output::Output;
-use crate::parallel::{self, Emit};
+use crate::parallel::Threads;
 use crate::selection::Filters;
 use crate::{files, status};
+use cubinscope_core::names::Query;
 
 const PAIR_BY_HAND: &str = "Pair two by hand with --old-kernel NAME --new-kernel NAME.";
 
@@ -37,6 +40,12 @@ pub struct Args {
     /// Only this architecture of the later build.
     #[arg(long, value_name = "SM")]
     new_arch: Option<Target>,
+    /// Only this image of the earlier build, as `list` numbers them.
+    #[arg(long, value_name = "N")]
+    old_image: Option<usize>,
+    /// Only this image of the later build.
+    #[arg(long, value_name = "N")]
+    new_image: Option<usize>,
     /// Compare this function of the earlier build with --new-kernel, whatever their names.
     #[arg(long, value_name = "TEXT", requires = "new_kernel", conflicts_with = "kernel")]
     old_kernel: Option<String>,
@@ -63,6 +72,8 @@ pub struct Args {
     /// Exit with 1 if any function changed, or was added or removed.
     #[arg(long)]
     exit_code: bool,
+    #[command(flatten)]
+    gate: GateArgs,
     /// Print Markdown that fits in a pull request comment.
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
@@ -94,8 +105,7 @@ enum Level {
 /// What every format prints.
 struct Report<'a> {
     comparer: Comparer<'a>,
-    /// The most changed first.
-    summaries: Vec<Summary>,
+    comparison: Comparison,
     level: Level,
     top: usize,
     context: usize,
@@ -105,11 +115,11 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
     ensure!(
         args.new.is_some()
             || args.old_kernel.is_some()
-            || (args.old_arch.is_some() && args.new_arch.is_some()),
-        "Give a second file, or compare within this one: --old-arch with --new-arch, or --old-kernel with --new-kernel."
+            || (args.old_arch.is_some() && args.new_arch.is_some())
+            || (args.old_image.is_some() && args.new_image.is_some()),
+        "Give a second file, or compare within this one: --old-arch with --new-arch, --old-image with --new-image, or --old-kernel with --new-kernel."
     );
-    let open =
-        |path: &PathBuf| files::open(&crate::launch::with_triton_json(std::slice::from_ref(path)));
+    let open = |path: &PathBuf| files::open(std::slice::from_ref(path));
     let old = open(&args.old)?;
     let new = args.new.as_ref().filter(|&new| *new != args.old).map(open).transpose()?;
     let workspaces: [&Workspace; 2] = [&old, new.as_ref().unwrap_or(&old)];
@@ -122,15 +132,27 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
     };
     let options = Options { strictness, ptx: args.ptx, launch: args.launch.options() };
     let comparer = Comparer { workspaces, options: &options };
-    let summaries = compare(&comparer, &choose::pairs(&args, workspaces)?)?;
-
-    output.gate_failed = args.exit_code && summaries.iter().any(|at| at.status != Status::Same);
+    let by_hand = args.old_kernel.as_deref().zip(args.new_kernel.as_deref());
+    let choice = Choice {
+        filters: args.filters.to_core(),
+        arches: [args.old_arch, args.new_arch],
+        images: [args.old_image, args.new_image],
+        by_hand: by_hand.map(|(old, new)| [old, new].map(Query::new)),
+    };
+    let mut comparison = comparer.compare(&choice, &Threads)?;
+    if let Some(note) = &comparison.note {
+        status::note(format_args!("{note} Choose others with --old-arch and --new-arch."));
+    }
+    for unchecked in &mut comparison.unchecked {
+        unchecked.affects_gate &= args.exit_code;
+    }
+    args.gate.settle(args.exit_code && comparison.has_changes(), &comparison.unchecked, output);
     let level = args.level.unwrap_or(if output.json { Level::Lines } else { Level::Code });
     let top = if args.top == 0 { usize::MAX } else { args.top };
-    let report = Report { comparer, summaries, level, top, context: args.context };
+    let report = Report { comparer, comparison, level, top, context: args.context };
     if output.json {
         if report.has_nothing_in_common() {
-            status::note(format_args!("{} {PAIR_BY_HAND}", diff::headline(&report.summaries)));
+            status::note(format_args!("{} {PAIR_BY_HAND}", report.comparison.headline()));
         }
         json::print(&report, output)
     } else if args.markdown {
@@ -140,26 +162,19 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
     }
 }
 
-fn compare(comparer: &Comparer, pairs: &[Pair]) -> Result<Vec<Summary>> {
-    let batches: Vec<_> = diff::batches(pairs).collect();
-    let mut summaries = Vec::with_capacity(pairs.len());
-    let work = |batch: usize, _: &mut _, emit: Emit<_>| emit(comparer.summaries(batches[batch])?);
-    parallel::in_order("Comparing", &Vec::from_iter(0..batches.len()), work, |batch| {
-        summaries.extend(batch);
-        Ok(())
-    })?;
-    diff::sort(&mut summaries);
-    Ok(summaries)
-}
-
 impl Report<'_> {
     fn has_nothing_in_common(&self) -> bool {
-        diff::has_nothing_in_common(&self.summaries)
+        diff::has_nothing_in_common(&self.comparison.summaries)
+    }
+
+    /// The undecoded images whose bytes differ.
+    fn changed_images(&self) -> impl Iterator<Item = &ImageChange> {
+        self.comparison.images.iter().filter(|image| image.status != Status::Same)
     }
 
     /// The rows of the table.
     fn listed(&self) -> impl Iterator<Item = &Summary> {
-        self.summaries.iter().filter(|summary| summary.is_notable())
+        self.comparison.summaries.iter().filter(|summary| summary.is_notable())
     }
 
     /// The functions that have more to show than their row.
@@ -169,7 +184,7 @@ impl Report<'_> {
     }
 
     fn has_several_architectures(&self) -> bool {
-        let mut arches = self.summaries.iter().map(Summary::arch);
+        let mut arches = self.comparison.summaries.iter().map(Summary::arch);
         arches.next().is_some_and(|first| first.contains('→') || arches.any(|arch| arch != first))
     }
 

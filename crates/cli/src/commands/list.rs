@@ -1,8 +1,7 @@
 //! `cubinscope list`
 
 use anyhow::Result;
-use cubinscope_api::{Image, words};
-use serde::Serialize;
+use cubinscope_api::{Image, ImageList, words};
 
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
@@ -16,16 +15,11 @@ pub struct Args {
     files: Files,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
-    images: Vec<&'a Image>,
-}
-
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Everything)?;
     let images: Vec<_> = selection.images().collect();
     if output.json {
-        return output.print_json(&Answer { images });
+        return output.print_json(&ImageList { images });
     }
     let mut table = Table::new([
         Right("IMAGE"),

@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cubinscope_api::words::percent;
-use cubinscope_api::{BlockSizeFrom, Occupancy, parse_bytes};
+use cubinscope_api::{BlockSizeFrom, Occupancy, OccupancyResult, OccupancySubject, parse_bytes};
 use cubinscope_core::{Function, Gpu, Launch, LaunchOptions, short_name};
-use serde::Serialize;
 
 use crate::json::FunctionId;
-use crate::launch::{LaunchArgs, with_triton_json};
+use crate::launch::LaunchArgs;
 use crate::output::Output;
-use crate::selection::{Filters, Selection, Wanted};
+use crate::selection::{Filters, Wanted};
 use crate::table::Column::{Left, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
@@ -40,14 +39,6 @@ pub struct Args {
     carveout: Option<u32>,
 }
 
-#[derive(Serialize)]
-struct Row<'a, Id> {
-    #[serde(flatten)]
-    id: Id,
-    #[serde(flatten)]
-    occupancy: &'a Occupancy,
-}
-
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let options = LaunchOptions {
         registers: args.registers,
@@ -67,10 +58,11 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         )?;
         return without_file(&LaunchOptions { gpu: Some(gpu), ..options }, output);
     }
-    let workspace = files::open(&with_triton_json(&args.paths))?;
+    let workspace = files::open(&args.paths)?;
     let mut selection = args.filters.select(workspace, Wanted::Cubins)?;
     if let Some(gpu) = args.gpu {
-        keep_cubins_for(&mut selection, gpu, args.filters.arch.is_some())?;
+        selection.narrow_to(gpu)?;
+        selection.print_notes();
     }
     selection.print(output, "results", |module, listings, page| {
         let kernels: Vec<_> = listings.iter().filter(|listing| listing.is_kernel()).collect();
@@ -82,7 +74,10 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         let results = kernels.iter().map(occupancy).collect::<Result<Vec<_>>>()?;
         if output.json {
             for (kernel, occupancy) in kernels.iter().zip(&results) {
-                page.item()?.json(&Row { id: FunctionId::of(kernel), occupancy });
+                page.item()?.json(&OccupancyResult {
+                    subject: OccupancySubject::Kernel(FunctionId::of(kernel).0),
+                    occupancy,
+                });
             }
         } else if !kernels.is_empty() {
             page.item()?;
@@ -98,30 +93,11 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     Ok(())
 }
 
-/// With `--arch` the user has chosen the cubins, and asks what they would do on this GPU.
-fn keep_cubins_for(selection: &mut Selection, gpu: Gpu, has_chosen: bool) -> Result<()> {
-    if !has_chosen {
-        let had_any = selection.images().next().is_some();
-        let nearest = selection.workspace.cubins_for(&[gpu]);
-        selection.retain(|image| nearest.iter().any(|(index, _)| *index == image.index));
-        ensure!(
-            !had_any || selection.images().next().is_some(),
-            "No such kernel is built for {gpu}."
-        );
-    }
-    if selection.images().any(|image| !cubinscope_core::runs_on(image, gpu)) {
-        status::note(format_args!(
-            "{gpu} cannot load some of these cubins. A build for it may use other registers."
-        ));
-    }
-    Ok(())
-}
-
 fn without_file(options: &LaunchOptions, output: &Output) -> Result<()> {
     let occupancy = Launch::new(options)?.explained();
     if output.json {
-        let id = serde_json::json!({ "name": null, "arch": occupancy.gpu });
-        let results = [Row { id, occupancy: &occupancy }];
+        let subject = OccupancySubject::Figures { name: (), arch: occupancy.gpu };
+        let results = [OccupancyResult { subject, occupancy: &occupancy }];
         return output.print_json(&serde_json::json!({ "results": results }));
     }
     let mut text = output.text();
@@ -165,9 +141,11 @@ fn write_results(text: &mut Text, results: &[(String, Occupancy)]) {
     }
     table.write(text);
     if results.iter().any(|(_, result)| result.block_size_from == BlockSizeFrom::Assumed) {
-        let note =
-            "Where launch bounds give no block size, 256 is assumed. Set it with --block-size.";
-        text.trusted(Style::Dim, note).newline();
+        let assumed = Launch::ASSUMED_BLOCK_SIZE;
+        let note = format!(
+            "Where launch bounds give no block size, {assumed} is assumed. Set it with --block-size."
+        );
+        text.put(Style::Dim, note).newline();
     }
     for (name, result) in results.iter().filter(|(_, result)| !result.message.is_empty()) {
         text.newline();

@@ -75,27 +75,27 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     if args.csv {
         return selection.each_module(
             |module, functions, emit| {
-                emit(sheets(module, functions).map(|sheet| sheet.csv()).collect())
+                emit(described(module, functions).map(|function| function.csv()).collect())
             },
             |rows: String| output.write(rows.as_bytes()),
         );
     }
     selection.print(output, "functions", |module, functions, page| {
         if output.json || args.long {
-            for sheet in sheets(module, functions) {
-                write_sheet(page.item()?, &sheet, output);
+            for function in described(module, functions) {
+                write_function(page.item()?, &function, output);
             }
         } else if !functions.is_empty() {
             page.item()?;
             page.image_line(Style::Heading, module.image());
-            write_table(page, &sheets(module, functions).collect::<Vec<_>>(), &names, None);
+            write_table(page, &described(module, functions).collect::<Vec<_>>(), &names, None);
         }
         Ok(())
     })?;
     Ok(())
 }
 
-fn sheets<'a>(
+fn described<'a>(
     module: &'a Module,
     functions: &'a [Function],
 ) -> impl Iterator<Item = FunctionResources> + 'a {
@@ -114,25 +114,25 @@ fn print_sorted(
 ) -> Result<()> {
     let mut all = Vec::new();
     selection.each_module(
-        |module, functions, emit| emit(sheets(module, functions).collect()),
+        |module, functions, emit| emit(described(module, functions).collect()),
         |some: Vec<_>| {
             all.extend(some);
             Ok(())
         },
     )?;
     match key {
-        Key::Name => all.sort_by_cached_key(|sheet| names.get(&sheet.name)),
-        _ => all.sort_by_key(|sheet| Reverse(key.number(&sheet.resources))),
+        Key::Name => all.sort_by_cached_key(|function| names.get(&function.name)),
+        _ => all.sort_by_key(|function| Reverse(key.number(&function.resources))),
     }
     let mut text = output.text();
     if args.csv {
-        return all.iter().try_for_each(|sheet| output.write(sheet.csv().as_bytes()));
+        return all.iter().try_for_each(|function| output.write(function.csv().as_bytes()));
     } else if output.json || args.long {
         let (opening, separator, closing) =
             if output.json { ("{\"functions\":[", ",", "]}\n") } else { ("", "\n", "") };
         text.raw(opening);
-        for (position, sheet) in all.iter().enumerate() {
-            write_sheet(text.raw(if position == 0 { "" } else { separator }), sheet, output);
+        for (position, function) in all.iter().enumerate() {
+            write_function(text.raw(if position == 0 { "" } else { separator }), function, output);
         }
         text.raw(closing);
     } else if !all.is_empty() {
@@ -141,20 +141,20 @@ fn print_sorted(
     output.print(&text)
 }
 
-fn write_sheet(text: &mut Text, sheet: &FunctionResources, output: &Output) {
+fn write_function(text: &mut Text, function: &FunctionResources, output: &Output) {
     #[derive(Serialize)]
     struct Named<'a> {
         #[serde(flatten)]
-        sheet: &'a FunctionResources,
+        function: &'a FunctionResources,
         demangled: &'a str,
     }
-    let demangled = &*DEMANGLER.get(&sheet.name);
+    let demangled = &*DEMANGLER.get(&function.name);
     if output.json {
-        text.json(&Named { sheet, demangled });
+        text.json(&Named { function, demangled });
         return;
     }
-    text.put(Style::Heading, demangled).spaces(2).put(Style::Dim, &sheet.build.arch).newline();
-    for fact in sheet.facts() {
+    text.put(Style::Heading, demangled).spaces(2).put(Style::Dim, &function.build.arch).newline();
+    for fact in function.facts() {
         text.put(Style::Dim, format_args!("  {:<16}", fact.label))
             .put(Style::Plain, fact.value)
             .newline();
@@ -163,20 +163,24 @@ fn write_sheet(text: &mut Text, sheet: &FunctionResources, output: &Output) {
 
 fn write_table(
     text: &mut Text,
-    sheets: &[FunctionResources],
+    described: &[FunctionResources],
     demangler: &Demangler,
     sorted_by: Option<Key>,
 ) {
-    let names: Vec<_> = sheets.iter().map(|sheet| demangler.get(&sheet.name)).collect();
+    let names: Vec<_> = described.iter().map(|function| demangler.get(&function.name)).collect();
     // Overloads differ only in their parameters.
     let mut meanings = HashMap::<&str, Option<&str>>::with_capacity(names.len());
-    for (sheet, name) in sheets.iter().zip(&names) {
-        meanings.entry(name).or_insert(Some(&sheet.name)).take_if(|other| **other != sheet.name);
+    for (function, name) in described.iter().zip(&names) {
+        meanings
+            .entry(name)
+            .or_insert(Some(&function.name))
+            .take_if(|other| **other != function.name);
     }
     let mut table = Table::new([
         Right("REGISTERS"),
         Right("STACK"),
         Right("SHARED"),
+        Right("DYNAMIC"),
         Right("LOCAL"),
         Right("SPILL STORES"),
         Right("SPILL LOADS"),
@@ -184,22 +188,25 @@ fn write_table(
         Left("ARCH"),
         Left("FUNCTION"),
     ]);
-    for (sheet, name) in sheets.iter().zip(&names) {
-        let resources = sheet.resources;
+    for (function, name) in described.iter().zip(&names) {
+        let resources = function.resources;
         let size = |style, bytes: Option<u64>| {
             Cell::optional(if bytes == Some(0) { Style::Dim } else { style }, bytes)
         };
-        let name = if meanings[&**name].is_none() { &demangle(&sheet.name) } else { &**name };
-        let suffix = if sheet.kernel { "" } else { "  (device function)" };
+        let name = if meanings[&**name].is_none() { &demangle(&function.name) } else { &**name };
+        let suffix = if function.kernel { "" } else { "  (device function)" };
         table.row([
             Cell::optional(Style::Plain, resources.registers),
             size(Style::Warning, resources.stack.map(u64::from)),
             size(Style::Plain, resources.shared),
+            Cell::new(
+                function.build.dynamic_shared.map_or(String::new(), |bytes| bytes.to_string()),
+            ),
             size(Style::Warning, resources.local),
             size(Style::Bad, resources.spill_stores.map(u64::from)),
             size(Style::Bad, resources.spill_loads.map(u64::from)),
             size(Style::Plain, resources.code_size),
-            Cell::new(sorted_by.map_or(String::new(), |_| sheet.build.arch.to_string())),
+            Cell::new(sorted_by.map_or(String::new(), |_| function.build.arch.to_string())),
             Cell::new(format_args!("{name}{suffix}")),
         ]);
     }

@@ -1,9 +1,8 @@
 //! `cubinscope size`
 
 use anyhow::Result;
-use cubinscope_api::{ImageKind, SizeRow, words};
+use cubinscope_api::{ImageKind, SizeList, SizeRow, words};
 use cubinscope_core::{Demangler, SizeKey, SizeTable, demangle, template_name};
-use serde::Serialize;
 
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
@@ -32,11 +31,6 @@ enum By {
     Member,
 }
 
-#[derive(Serialize)]
-struct Answer {
-    rows: Vec<SizeRow>,
-}
-
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let is_by_image = matches!(args.by, By::Arch | By::Member);
     let wanted = if is_by_image { Wanted::Everything } else { Wanted::Cubins };
@@ -52,7 +46,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     }
     let rows = sizes.into_rows();
     if output.json {
-        return output.print_json(&Answer { rows });
+        return output.print_json(&SizeList { rows });
     }
     let unit = if is_by_image && !selection.is_by_name() { "IMAGES" } else { "COPIES" };
     let mut text = output.text();

@@ -59,7 +59,7 @@ fn like_architectures_meet_unless_the_user_says_otherwise() {
         arches(&["diff/data.fatbin", "--old-arch", "90", "--new-arch", "80"]),
         "sm_90 sm_80"
     );
-    assert_has(&refusal(&["diff", DATA, TOUR, "--old-arch", "sm_90"]), "It has sm_80.");
+    assert_has(&refusal(&["diff", DATA, TOUR, "--old-arch", "sm_90"]), "The file has sm_80.");
     assert_has(&refusal(&["diff", DATA]), "Give a second file");
 }
 

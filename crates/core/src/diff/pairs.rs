@@ -1,15 +1,17 @@
-//! Pairs the functions of two builds by name.
+//! The pairs of functions that are compared, in batches.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::hash::Hash;
+use std::collections::HashSet;
+
+use cubinscope_api::Identity;
 
 use super::Plan;
-use crate::names::stable_name;
-use crate::{Error, Workspace, short_name};
+use crate::{Error, Module, Workspace, identity};
 
 /// A batch is about this much work, so that threads share a large image and the page stays quick.
 const BATCH_PAIRS: usize = 64;
 const BATCH_BYTES: u64 = 1 << 20;
+/// What a function costs to compare besides its code, in bytes of code.
+const FUNCTION_COST: u64 = 256;
 
 /// A function of one build.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +20,7 @@ pub struct Member {
     pub index: usize,
     /// Mangled.
     pub name: String,
-    code_bytes: usize,
+    pub(super) identity: Identity,
 }
 
 /// A function of the old build and what it became. One may be missing.
@@ -26,30 +28,40 @@ pub type Pair = [Option<Member>; 2];
 
 impl Member {
     pub fn new(image: usize, index: usize, name: &str) -> Self {
-        Self { image, index, name: name.to_owned(), code_bytes: 0 }
+        Self { image, index, name: name.to_owned(), identity: Identity::default() }
     }
 
     /// The functions of one image.
     pub fn all(workspace: &Workspace, image: usize) -> Result<Vec<Self>, Error> {
-        let module = workspace.module(image)?;
-        let member = |(index, (name, _)): (usize, (&str, bool))| Self {
-            code_bytes: module.code_bytes(index).len(),
-            ..Self::new(image, index, name)
-        };
-        Ok(module.names().enumerate().map(member).collect())
+        Ok(Self::of(&*workspace.module(image)?))
+    }
+
+    pub(super) fn of(module: &Module) -> Vec<Self> {
+        let image = module.image().index;
+        let member =
+            |it: Identity| Self { image, index: it.index, name: it.name.to_string(), identity: it };
+        module.identities(0..module.names().count()).into_iter().map(member).collect()
     }
 }
 
 impl Plan {
     /// Pairs the members of its [`images`](Self::images). The result is ready for [`batches`].
-    pub fn pair(&self, workspaces: [&Workspace; 2], members: &[Vec<Member>; 2]) -> Vec<Pair> {
+    pub fn pair(&self, _: [&Workspace; 2], members: &[Vec<Member>; 2]) -> Vec<Pair> {
         let mut pairs = Vec::new();
-        for shelves in &self.pairings {
-            let left = [0, 1].map(|side| {
-                let images: HashSet<_> = shelves[side].images.iter().collect();
-                members[side].iter().filter(|member| images.contains(&member.image)).collect()
+        for targets in &self.pairings {
+            let [old, new] = [0, 1].map(|side| {
+                let images: HashSet<_> = targets[side].images.iter().collect();
+                Vec::from_iter(members[side].iter().filter(|member| images.contains(&member.image)))
             });
-            pairs.extend(Matcher { left, pairs: Vec::new() }.finish(workspaces));
+            let identities =
+                [&old, &new].map(|all| Vec::from_iter(all.iter().map(|it| &it.identity)));
+            let pairing = identity::pair([&identities[0], &identities[1]]);
+            for [before, after] in pairing.pairs {
+                pairs.push([Some(old[before].clone()), Some(new[after].clone())]);
+            }
+            let [removed, added] = pairing.unpaired;
+            pairs.extend(removed.into_iter().map(|before| [Some(old[before].clone()), None]));
+            pairs.extend(added.into_iter().map(|after| [None, Some(new[after].clone())]));
         }
         pairs.sort_by_key(images);
         pairs
@@ -62,7 +74,7 @@ fn images(pair: &Pair) -> [Option<usize>; 2] {
 
 /// The bytes of code that comparing some pairs reads, and a little for each pair.
 pub fn cost(pairs: &[Pair]) -> u64 {
-    pairs.iter().flatten().flatten().map(|member| member.code_bytes as u64 + 256).sum()
+    pairs.iter().flatten().flatten().map(|member| member.identity.size + FUNCTION_COST).sum()
 }
 
 /// Runs of pairs that lie in the same two images.
@@ -78,66 +90,4 @@ pub fn batches(mut pairs: &[Pair]) -> impl Iterator<Item = &[Pair]> {
         (batch, pairs) = pairs.split_at(pairs.iter().take(BATCH_PAIRS).take_while(fits).count());
         Some(batch)
     })
-}
-
-struct Matcher<'a> {
-    left: [Vec<&'a Member>; 2],
-    pairs: Vec<[&'a Member; 2]>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Repeats {
-    Wait,
-    InOrder,
-}
-
-impl<'a> Matcher<'a> {
-    fn finish(mut self, workspaces: [&Workspace; 2]) -> Vec<Pair> {
-        let path = |side: usize, member: &Member| &workspaces[side].images()[member.image].member;
-        self.by(Repeats::Wait, |_, member| Some(stable_name(&member.name)));
-        // Several images can hold one name. Each is then taken to stay with its neighbours.
-        let successors: HashMap<_, _> =
-            self.pairs.iter().map(|[old, new]| (old.image, new.image)).collect();
-        self.by(Repeats::InOrder, |side, member| {
-            let image = if side == 0 { *successors.get(&member.image)? } else { member.image };
-            Some((image, stable_name(&member.name)))
-        });
-        self.by(Repeats::InOrder, |side, member| Some((path(side, member), &member.name)));
-        self.by(Repeats::InOrder, |side, at| Some((path(side, at), stable_name(&at.name))));
-        self.by(Repeats::InOrder, |_, member| Some(stable_name(&member.name)));
-        // A function whose parameters changed is still the same function.
-        self.by(Repeats::Wait, |_, member| Some(short_name(&stable_name(&member.name))));
-
-        let both = self.pairs.iter().map(|pair| pair.map(Some));
-        let removed = self.left[0].iter().map(|&old| [Some(old), None]);
-        let added = self.left[1].iter().map(|&new| [None, Some(new)]);
-        both.chain(removed).chain(added).map(|pair| pair.map(Option::<&Member>::cloned)).collect()
-    }
-
-    /// Pairs those that are left and have the same key.
-    fn by<K: Hash + Eq>(&mut self, repeats: Repeats, key: impl Fn(usize, &'a Member) -> Option<K>) {
-        if self.left.iter().any(Vec::is_empty) {
-            return;
-        }
-        let mut groups = HashMap::<K, [VecDeque<usize>; 2]>::new();
-        for (side, members) in self.left.iter().enumerate() {
-            for (position, member) in members.iter().enumerate() {
-                if let Some(key) = key(side, member) {
-                    groups.entry(key).or_default()[side].push_back(position);
-                }
-            }
-        }
-        let is_clear = |[old, new]: &[VecDeque<usize>; 2]| {
-            repeats == Repeats::InOrder || (old.len() == 1 && new.len() == 1)
-        };
-        let groups = groups.into_values().filter(is_clear);
-        let mut found: Vec<_> = groups.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
-        found.sort_unstable();
-        let mut left =
-            std::mem::take(&mut self.left).map(|all| Vec::from_iter(all.into_iter().map(Some)));
-        for (old, new) in found {
-            self.pairs.extend(left[0][old].take().zip(left[1][new].take()).map(<[_; 2]>::from));
-        }
-        self.left = left.map(|members| members.into_iter().flatten().collect());
-    }
 }

@@ -1,9 +1,8 @@
 //! Which images of the old build are compared with which of the new.
 
-use std::collections::HashSet;
-
 use cubinscope_api::{Gencode, ImageKind, Target};
 
+use crate::selection::Filters;
 use crate::{TargetImages, Workspace};
 
 /// The targets that are compared, old with new. One that the other build lacks is paired with no images.
@@ -17,19 +16,26 @@ pub struct Plan {
 impl Plan {
     /// Pairs each architecture with itself. If the builds share none, it pairs the newest of each.
     pub fn new(workspaces: [&Workspace; 2], arches: [Option<Target>; 2]) -> Self {
+        Self::within(workspaces, &arches.map(|arch| Filters { arch, ..Filters::default() }))
+    }
+
+    /// The same among the images that each build's filters keep.
+    pub fn within(workspaces: [&Workspace; 2], scopes: &[Filters; 2]) -> Self {
         let chosen = |side: usize| {
             let images = workspaces[side].images().iter();
-            images.filter(move |image| arches[side].is_none_or(|arch| image.is_for(arch)))
+            images.filter(move |image| scopes[side].keeps(image))
         };
         let has = |side, kind| chosen(side).any(|image| image.kind == kind);
         let has_machine_code = has(0, ImageKind::Cubin) && has(1, ImageKind::Cubin);
         let [mut old, mut new] = [0, 1].map(|side| {
             // PTX beside a cubin is the same code again.
-            let cubins = workspaces[side].images().iter().filter(|at| at.kind == ImageKind::Cubin);
-            let assembled: HashSet<_> = cubins.map(|image| image.fatbin).collect();
+            let workspace = workspaces[side];
+            let assembled = workspace.assembled_families(workspace.images().iter());
             let has_ptx = has(side, ImageKind::Ptx);
             let mut groups = TargetImages::group(chosen(side).filter(|image| match image.kind {
-                ImageKind::Ptx => !has_machine_code || !assembled.contains(&image.fatbin),
+                ImageKind::Ptx => {
+                    !has_machine_code || !assembled.contains(&workspace.first_of_family(image))
+                }
                 _ => has_machine_code || !has_ptx,
             }));
             // The newest machine code comes last.
@@ -60,7 +66,7 @@ impl Plan {
                 ));
             }
             plan.pairings.push(newest);
-        } else if arches[0] == arches[1] {
+        } else if scopes[0].arch == scopes[1].arch {
             plan.pairings.extend(old.into_iter().map(|group| [group, TargetImages::default()]));
             plan.pairings.extend(new.into_iter().map(|group| [TargetImages::default(), group]));
         }

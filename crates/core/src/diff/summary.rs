@@ -1,21 +1,23 @@
 //! One row of the table of functions.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use cubinscope_api::diff::{FIGURES, Figure, LineChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
-use cubinscope_api::{Finding, Occupancy, Resources};
+use cubinscope_api::{Basis, Finding, Occupancy, Resources};
 
 use super::detail::Side;
 use super::{Detail, Member, Options, Pair};
+use crate::names::stable_name;
 use crate::profile::words::duration;
-use crate::{FunctionResources, ImageBuild, short_name};
+use crate::{CheckOptions, Function, FunctionResources, ImageBuild, Workspace, short_name};
 
 /// What became of one function.
 pub struct Summary {
     pub status: Status,
-    pub versions: [Option<Version>; 2],
+    pub versions: [Option<FunctionBuild>; 2],
     /// The rows of the alignment that are marked. All of them if only one build has the function.
     pub changed_instructions: usize,
     pub lines: Vec<LineChange>,
@@ -24,10 +26,12 @@ pub struct Summary {
     pub findings_gained: Vec<Finding>,
     /// Sentences on changes that no row shows, and on what could not be compared.
     pub notes: Vec<String>,
+    /// What tells it from others of its name, if there are any: `num_warps=4 image=3`.
+    pub variant: String,
 }
 
 /// One build of a function.
-pub struct Version {
+pub struct FunctionBuild {
     pub described: FunctionResources,
     /// Its position within its image.
     pub index: usize,
@@ -38,7 +42,7 @@ pub struct Version {
     pub duration_ns: Option<u64>,
 }
 
-impl Version {
+impl FunctionBuild {
     fn of(side: &Side, options: &Options) -> Option<Self> {
         let Side { workspace, function, measurement, .. } = side;
         let launch =
@@ -80,7 +84,7 @@ impl Summary {
 
     /// All that can be said without aligning.
     fn outline(sides: [Option<&Side>; 2], options: &Options) -> Self {
-        let versions = sides.map(|side| Version::of(side?, options));
+        let versions = sides.map(|side| FunctionBuild::of(side?, options));
         let mut notes = Vec::new();
         let (status, changed) = match &versions {
             [Some(old), Some(new)] => {
@@ -89,6 +93,7 @@ impl Summary {
                 let are_cubins = before.code_size.and(after.code_size).is_some();
                 let figures = |at: &Resources| (at.registers, at.stack, at.shared);
                 notes.extend(other_changes(before, after).filter(|_| are_cubins));
+                notes.extend(triton_changes(&old.described.build, &new.described.build));
                 let differs = are_cubins && figures(before) != figures(after) || !notes.is_empty();
                 (if differs { Status::Changed } else { Status::Same }, 0)
             }
@@ -105,6 +110,7 @@ impl Summary {
             findings_lost,
             findings_gained,
             notes,
+            variant: String::new(),
         }
     }
 
@@ -117,13 +123,26 @@ impl Summary {
             summary.status = Status::Changed;
         }
         summary.lines = detail.lines().into_iter().map(|line| line.0).collect();
-        // Some findings are not looked for in a debug build, and must not pass for lost.
-        let [old_debug, new_debug] = detail.functions().map(|at| at.module().is_debug_build());
-        let compares_findings = summary.status == Status::Changed && old_debug == new_debug;
+        let functions = detail.functions();
+        let is_comparable = |finding: &Finding| match finding.basis {
+            // Some findings are not looked for in a debug build, and must not pass for lost.
+            Basis::Code | Basis::Predicted => {
+                summary.status == Status::Changed
+                    && functions[0].module().is_debug_build()
+                        == functions[1].module().is_debug_build()
+                    && (finding.basis == Basis::Code
+                        || is_measured(workspaces, functions, finding) == [false; 2])
+            }
+            Basis::Measured => is_measured(workspaces, functions, finding) == [true; 2],
+        };
+        let check = CheckOptions { launch: options.launch, ..CheckOptions::default() };
         let [old, new] = [0, 1].map(|side| {
-            let function = detail.functions()[side];
-            let mut findings = workspaces[side].measured_findings(function);
-            findings.extend(compares_findings.then(|| function.findings()).into_iter().flatten());
+            let mut findings = if summary.status == Status::Changed {
+                workspaces[side].examine(std::slice::from_ref(functions[side]), &check).findings
+            } else {
+                workspaces[side].measured_findings(functions[side])
+            };
+            findings.retain(is_comparable);
             findings
         });
         let only_in = |own: &[Finding], other: &[Finding]| -> Vec<Finding> {
@@ -137,24 +156,29 @@ impl Summary {
     }
 
     /// The new build's, if it has the function.
-    pub fn latest(&self) -> Option<&Version> {
+    pub fn latest(&self) -> Option<&FunctionBuild> {
         self.versions.iter().flatten().last()
     }
 
     /// What to give [`Comparer::detail`](super::Comparer::detail).
     pub fn pair(&self) -> Pair {
-        let member =
-            |at: &Version| Member::new(at.described.build.image, at.index, &at.described.name);
+        let member = |at: &FunctionBuild| {
+            Member::new(at.described.build.image, at.index, &at.described.name)
+        };
         self.versions.each_ref().map(|version| version.as_ref().map(member))
     }
 
     /// The name without parameters, or both names if they differ.
-    pub fn title(&self) -> String {
-        let plain =
-            |version: &Version| short_name(&crate::names::stable_name(&version.described.name));
+    pub fn name(&self) -> String {
+        let plain = |version: &FunctionBuild| short_name(&stable_name(&version.described.name));
         let mut names: Vec<_> = self.versions.iter().flatten().map(plain).collect();
         names.dedup();
         names.join(" → ")
+    }
+
+    /// The [`name`](Self::name) and the variant.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.name(), self.variant).trim_end().to_owned()
     }
 
     /// `sm_90`, or `sm_80 → sm_90`.
@@ -173,9 +197,10 @@ impl Summary {
 
     /// One cell for each of [`FIGURES`].
     pub fn figures(&self) -> [Figure; FIGURES.len()] {
-        let less =
-            |value: fn(&Version) -> Option<u64>, spell| self.figure(value, spell, Trend::Better);
-        let hundredths = |version: &Version| {
+        let less = |value: fn(&FunctionBuild) -> Option<u64>, spell| {
+            self.figure(value, spell, Trend::Better)
+        };
+        let hundredths = |version: &FunctionBuild| {
             let occupancy = version.occupancy.as_ref()?;
             Some(
                 10_000 * u64::from(occupancy.warps_per_sm)
@@ -188,14 +213,14 @@ impl Summary {
             less(|at| at.described.resources.registers.map(u64::from), count),
             less(|at| at.described.resources.spilled(), exact_bytes),
             less(|at| at.described.resources.stack.map(u64::from), exact_bytes),
-            less(|at| at.described.resources.shared, exact_bytes),
+            less(|at| at.described.all_shared(), exact_bytes),
             self.figure(hundredths, |part| percent(part, 10_000), Trend::Worse),
         ]
     }
 
     fn figure(
         &self,
-        value: fn(&Version) -> Option<u64>,
+        value: fn(&FunctionBuild) -> Option<u64>,
         spell: fn(u64) -> String,
         fall: Trend,
     ) -> Figure {
@@ -230,6 +255,14 @@ impl Summary {
     }
 }
 
+fn is_measured(
+    workspaces: [&Workspace; 2],
+    functions: [&Function; 2],
+    finding: &Finding,
+) -> [bool; 2] {
+    [0, 1].map(|side| workspaces[side].is_measured(functions[side], finding.code))
+}
+
 /// What changes a launch, and has no column in the table.
 fn other_changes(old: &Resources, new: &Resources) -> impl Iterator<Item = String> {
     let [old, new] = [old, new].map(|at| {
@@ -247,6 +280,23 @@ fn other_changes(old: &Resources, new: &Resources) -> impl Iterator<Item = Strin
         let [old, new] = [old, new].map(|value| value.unwrap_or("none".to_owned()));
         format!("{what} went from {old} to {new}.")
     })
+}
+
+/// Only where both builds have Triton's JSON.
+fn triton_changes(old: &ImageBuild, new: &ImageBuild) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let (Some(old), Some(new)) = (&old.configuration, &new.configuration)
+        && old != new
+    {
+        notes.push(format!("The configuration went from {} to {}.", old.words(), new.words()));
+    }
+    if let (Some(old), Some(new)) = (old.dynamic_shared, new.dynamic_shared)
+        && old != new
+    {
+        let [old, new] = [old, new].map(exact_bytes);
+        notes.push(format!("Dynamic shared memory went from {old} to {new}."));
+    }
+    notes
 }
 
 fn limits(detail: &Detail, options: &Options) -> impl Iterator<Item = &'static str> {
@@ -284,8 +334,30 @@ fn limits(detail: &Detail, options: &Options) -> impl Iterator<Item = &'static s
     [layer, debug, lines, renaming].into_iter().flatten()
 }
 
-/// The most changed first.
+/// Puts the most changed first, and tells apart those that share a name.
 pub fn sort(summaries: &mut [Summary]) {
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    for (position, summary) in summaries.iter().enumerate() {
+        let Some(FunctionResources { name, build, .. }) = summary.latest().map(|at| &at.described)
+        else {
+            continue;
+        };
+        let options = build.configuration.as_ref().map(|it| it.words()).unwrap_or_default();
+        let key = (stable_name(name).into_owned(), build.arch);
+        namesakes.entry(key).or_default().push((position, options, build.image));
+    }
+    for group in namesakes.into_values().filter(|group| group.len() > 1) {
+        let mut users = HashMap::<_, usize>::new();
+        for (_, options, _) in &group {
+            *users.entry(options).or_default() += 1;
+        }
+        for (position, options, image) in &group {
+            summaries[*position].variant = match users[options] {
+                1 if !options.is_empty() => options.clone(),
+                _ => format!("{options} image={image}").trim_start().to_owned(),
+            };
+        }
+    }
     summaries.sort_by_key(|at| (at.status, Reverse((at.changed_instructions, at.is_notable()))));
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use cubinscope_api::{Finding, Location, Site};
 
-use crate::{FrameRef, Function, demangle};
+use crate::{FrameRef, Function, TritonMetadata, demangle};
 
 /// Parts of the paths of the toolkit's and the system's headers, whose lines the user cannot change.
 const SYSTEM_HEADERS: [&str; 7] = [
@@ -25,7 +25,7 @@ impl Function {
     }
 
     /// For a finding about the function as a whole.
-    pub(super) fn locate_entry(&self, finding: Finding) -> Finding {
+    pub(crate) fn locate_entry(&self, finding: Finding) -> Finding {
         self.locate(finding, (!self.is_empty()).then(|| self.code().offset_of(0)))
     }
 
@@ -65,6 +65,7 @@ impl Function {
             image: Some(image.index),
             index: Some(self.index()),
             member: image.member.clone(),
+            variant: self.module().triton().map(TritonMetadata::words),
             source,
             sites,
             ..finding

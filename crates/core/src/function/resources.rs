@@ -6,14 +6,14 @@ use std::sync::Arc;
 use cubinscope_api as api;
 use cubinscope_api::words::{count, exact_bytes};
 use cubinscope_api::{Fact, Tone};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::{Module, csv_row, demangle};
 
 /// What a binary records about one function. It outlives its image, and is the JSON of `resources`.
 #[derive(Serialize)]
 pub struct FunctionResources {
-    #[serde(flatten, serialize_with = "shared_build")]
+    #[serde(flatten)]
     pub build: Arc<ImageBuild>,
     /// Mangled.
     pub name: String,
@@ -35,10 +35,9 @@ pub struct ImageBuild {
     /// Those of ptxas, where they are recorded.
     pub options: Option<String>,
     pub debug_build: bool,
-}
-
-fn shared_build<S: Serializer>(build: &Arc<ImageBuild>, serializer: S) -> Result<S::Ok, S::Error> {
-    ImageBuild::serialize(build, serializer)
+    /// From Triton's JSON. A binary does not record it.
+    pub dynamic_shared: Option<u64>,
+    pub configuration: Option<api::Configuration>,
 }
 
 impl ImageBuild {
@@ -51,6 +50,8 @@ impl ImageBuild {
             toolkit: module.toolkit_version().map(|(major, minor)| format!("{major}.{minor}")),
             options: module.toolkit_options().map(str::to_owned),
             debug_build: module.is_debug_build(),
+            dynamic_shared: module.triton().map(|triton| triton.dynamic_shared),
+            configuration: module.triton().map(|triton| triton.configuration.clone()),
         }
     }
 }
@@ -58,7 +59,7 @@ impl ImageBuild {
 impl FunctionResources {
     pub const CSV_HEADER: &str = "image,arch,member,name,demangled,kernel,registers,stack,shared,local,\
         spill_stores,spill_loads,code_size,parameters,barriers,max_registers,max_threads,\
-        required_threads,cluster,constant_banks,toolkit,options\n";
+        required_threads,cluster,constant_banks,toolkit,options,dynamic_shared,configuration\n";
 
     pub fn of(module: &Module, index: usize, build: Arc<ImageBuild>) -> Option<Self> {
         let (name, kernel) = module.name(index)?;
@@ -104,8 +105,15 @@ impl FunctionResources {
             Some(banks.collect::<Vec<_>>().join(" ")),
             build.toolkit.clone(),
             build.options.clone(),
+            size(build.dynamic_shared),
+            build.configuration.as_ref().map(api::Configuration::words),
         ];
         csv_row(cells.map(Option::unwrap_or_default))
+    }
+
+    /// Static shared memory, with the dynamic where that is known.
+    pub fn all_shared(&self) -> Option<u64> {
+        Some(self.resources.shared?.saturating_add(self.build.dynamic_shared.unwrap_or(0)))
     }
 
     /// The figures that decide speed: registers, shared memory, stack and spills.
@@ -124,11 +132,18 @@ impl FunctionResources {
                 registers,
                 "For each thread. Launch bounds and -maxrregcount set a cap",
             ),
-            Fact::new(
-                "Shared",
-                exact_bytes(shared),
-                "Static shared memory for each block, without the 1 KiB that the system reserves",
-            ),
+            match self.build.dynamic_shared {
+                Some(dynamic @ 1..) => Fact::new(
+                    "Shared",
+                    format!("{} + {} dynamic", exact_bytes(shared), exact_bytes(dynamic)),
+                    "Shared memory for each block: static, and dynamic as Triton's JSON gives it",
+                ),
+                _ => Fact::new(
+                    "Shared",
+                    exact_bytes(shared),
+                    "Static shared memory for each block, without the 1 KiB that the system reserves",
+                ),
+            },
         ];
         match resources.spill_stores.zip(resources.spill_loads) {
             Some((stores, loads)) => {
@@ -199,6 +214,11 @@ impl FunctionResources {
                 "Toolkit",
                 build.toolkit.as_ref().map(|version| format!("CUDA {version}{debug}")),
                 "What built it",
+            ),
+            (
+                "Configuration",
+                build.configuration.as_ref().map(api::Configuration::words),
+                "What Triton compiled this variant with",
             ),
             ("Options", build.options.clone(), "The options that ptxas recorded"),
         ];

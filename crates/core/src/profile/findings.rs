@@ -1,11 +1,12 @@
 //! Findings from measurements: lines that take more than the ideal.
 
 use std::cmp::Reverse;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use cubinscope_api::words::count;
-use cubinscope_api::{Finding, FindingCode, Severity};
+use cubinscope_api::{Basis, Finding, FindingCode, Severity};
 
+use super::coverage::Coverage;
 use super::{Counter, Counts, Launch, MeasuredFunction, Measurement, by_kernel};
 use crate::{Function, Workspace};
 
@@ -55,45 +56,64 @@ const WASTES: [Waste; 3] = [
     },
 ];
 
+/// What the longest launches of one kernel show.
+pub(super) struct Judgement {
+    findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
 impl Workspace {
     /// What the open profiles show in this function. Empty if none covers it.
-    pub fn measured_findings(&self, listing: &Function) -> Vec<Finding> {
-        // A device function's counts are in the launches of its callers.
-        let may_cover = |launch: &&Launch| launch.name == listing.name() || !listing.is_kernel();
+    pub fn measured_findings(&self, function: &Function) -> Vec<Finding> {
+        let place = (Some(function.module().image().index), Some(function.index()));
         let mut findings: Vec<Finding> = Vec::new();
-        for launches in by_kernel(self.launches().iter().filter(may_cover)) {
-            let is_new = |found: &Finding, findings: &[Finding]| {
-                (found.image, found.index)
-                    == (Some(listing.module().image().index), Some(listing.index()))
-                    && !findings
-                        .iter()
-                        .any(|old| (old.code, &old.source) == (found.code, &found.source))
-            };
-            for found in self.findings_of_kernel(launches) {
-                findings.extend(is_new(&found, &findings).then_some(found));
+        for judgement in self.judgements(function) {
+            for found in &judgement.findings {
+                let is_same =
+                    |old: &Finding| (old.code, &old.source) == (found.code, &found.source);
+                if (found.image, found.index) == place && !findings.iter().any(is_same) {
+                    findings.push(found.clone());
+                }
             }
         }
         findings
     }
 
-    fn findings_of_kernel(&self, mut launches: Vec<&Launch>) -> Vec<Finding> {
+    /// Those of the kernels that may have run this function. A device function's counts are in the
+    /// launches of its callers.
+    pub(super) fn judgements(&self, function: &Function) -> Vec<Arc<Judgement>> {
+        let may_cover = |launch: &&Launch| launch.name == function.name() || !function.is_kernel();
+        let kernels = by_kernel(self.launches().iter().filter(may_cover));
+        kernels.into_iter().map(|launches| self.judge_kernel(launches)).collect()
+    }
+
+    pub(super) fn judge_kernel(&self, mut launches: Vec<&Launch>) -> Arc<Judgement> {
         let mut known = self.profiles.findings.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = known.entry(launches[0].first_alike).or_insert_with(|| {
+        let judgement = known.entry(launches[0].first_alike).or_insert_with(|| {
             launches.sort_by_key(|launch| Reverse(launch.duration_ns));
             launches.truncate(MOST_LAUNCHES);
-            self.measure(&launches).map(|measurement| measurement.findings()).unwrap_or_default()
+            let measurement = self.measure(&launches);
+            let findings = measurement.as_ref().map(Measurement::findings).unwrap_or_default();
+            Arc::new(Judgement { findings, coverage: Coverage::of(&measurement) })
         });
-        found.clone()
+        judgement.clone()
     }
 }
 
 impl Measurement {
+    fn judged_wastes(&self) -> impl Iterator<Item = &'static Waste> {
+        let has = |counter| self.measured.has(counter);
+        WASTES.iter().filter(move |waste| has(waste.counter) && has(waste.ideal))
+    }
+
+    /// The findings that its counters can show.
+    pub(super) fn judged_codes(&self) -> Vec<FindingCode> {
+        self.judged_wastes().map(|waste| waste.code).collect()
+    }
+
     /// The worst first.
     pub fn findings(&self) -> Vec<Finding> {
-        let measured = WASTES
-            .iter()
-            .filter(|waste| self.measured.has(waste.counter) && self.measured.has(waste.ideal));
-        let mut findings: Vec<_> = measured
+        let mut findings: Vec<_> = (self.judged_wastes())
             .flat_map(|waste| self.functions.iter().map(move |function| (waste, function)))
             .filter_map(|(waste, function)| self.find(waste, function))
             .flatten()
@@ -122,6 +142,7 @@ impl Measurement {
             let (taken, ideal) = sides(&counts);
             let share = (taken - ideal) / self.total.get(waste.counter) as f64;
             let finding = Finding {
+                basis: Basis::Measured,
                 severity: if share >= MAJOR_SHARE { Severity::Major } else { Severity::Minor },
                 message: waste.describe(&counts, taken / ideal, share, full_warp),
                 // In tenths, so that a run with more data is no worse than its baseline.

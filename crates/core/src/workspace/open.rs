@@ -22,6 +22,8 @@ pub struct OpenOptions {
     pub named: HashSet<String>,
     /// Whether a library's data is searched for images however large it is.
     pub search_all: bool,
+    /// Text files that only say more about an input, as Triton's JSON does. They are not searched.
+    pub companions: Vec<Input>,
 }
 
 impl Workspace {
@@ -85,6 +87,13 @@ impl Workspace {
             return Err(workspace.into_cause(input_count));
         }
         workspace.note_left_out(&options.named);
+        for Input { name, data } in options.companions.iter().cloned() {
+            workspace.others.push(OtherFile {
+                path: name,
+                what: Foreign::Text,
+                data: Some(Span::new(data)),
+            });
+        }
         Ok(workspace)
     }
 

@@ -3,25 +3,26 @@
 use std::collections::{BTreeMap, HashMap};
 
 use cubinscope_api::words::{count, counted, listed};
-use cubinscope_api::{Finding, FindingCode, Severity, Verdict};
-use cubinscope_core::{Baseline, short_name};
+use cubinscope_api::{CheckReport, Finding, FindingCode, Severity, Verdict};
+use cubinscope_core::{CheckOptions, short_name};
 
-use super::{Args, Report};
+use crate::gate::write_unchecked;
 use crate::sources::Sources;
 use crate::text::{Style, Text};
 
 const MOST_FINDINGS: usize = 20;
 const MOST_LINES: usize = 4;
+const MOST_ARCHITECTURES: usize = 12;
 const MOST_KERNELS: usize = 10;
 
 pub struct Printer<'a> {
-    pub args: &'a Args,
+    pub options: &'a CheckOptions,
+    pub shows_all: bool,
     pub sources: Sources<'a>,
-    pub baseline: Option<Baseline>,
 }
 
 impl Printer<'_> {
-    pub fn write<'a>(&self, text: &'a mut Text, report: &Report) -> &'a Text {
+    pub fn write<'a>(&self, text: &'a mut Text, report: &CheckReport) -> &'a Text {
         for gpu in &report.compatibility {
             let (style, word) = match gpu.verdict {
                 Some(Verdict::Native) => (Style::Good, "native"),
@@ -37,32 +38,33 @@ impl Printer<'_> {
         let groups = group(&report.findings);
         let shown = self.at_most(MOST_FINDINGS).min(groups.len());
         for group in &groups[..shown] {
-            self.write_group(text, group);
+            self.write_group(text, group, report.in_baseline.is_some());
         }
         if shown < groups.len() {
             let hint = "Choose with --kernel, or print them with --all.";
             let more = count((groups.len() - shown) as u64);
             text.put(Style::Dim, format_args!("And {more} more. {hint}")).newline().newline();
         }
-        if self.args.all
+        if self.shows_all
             && report.findings.iter().any(|found| found.code == FindingCode::NoLineInfo)
         {
             text.line_info_recipes().newline();
         }
-        self.write_summary(text, report);
+        write_unchecked(text, &report.unchecked, self.shows_all);
+        self.write_summary(text, report, &groups);
         text
     }
 
     fn at_most(&self, usual: usize) -> usize {
-        if self.args.all { usize::MAX } else { usual }
+        if self.shows_all { usize::MAX } else { usual }
     }
 
     /// The first of a group stands for the rest.
-    fn write_group(&self, text: &mut Text, group: &[&Finding]) {
+    fn write_group(&self, text: &mut Text, group: &[&Finding], has_baseline: bool) {
         let finding = group[0];
         let lists_kernels = finding.code == FindingCode::NoImageForGpu;
         let (style, label) = match finding.severity {
-            _ if self.args.fails_on(finding) => (Style::Bad, "error"),
+            _ if self.options.fails_on(finding) => (Style::Bad, "error"),
             Severity::Major => (Style::Warning, "major"),
             severity => (Style::Heading, severity.name()),
         };
@@ -70,26 +72,31 @@ impl Printer<'_> {
         if !lists_kernels && !finding.function.is_empty() {
             text.spaces(1).put(Style::Heading, short_name(&finding.function));
         }
-        for place in [architectures(group), finding.member.clone()].into_iter().flatten() {
+        for place in [finding.variant.clone(), architectures(group), finding.member.clone()]
+            .into_iter()
+            .flatten()
+        {
             text.spaces(2).put(Style::Dim, place);
         }
         text.newline().paragraph("  ", &finding.message);
-        if let Some(before) = self.baseline.as_ref().map(|baseline| baseline.amount(finding)) {
-            let change = before.map_or("New since the baseline.".to_owned(), |before| {
-                format!(
-                    "Worse than the baseline: {}, up from {}.",
-                    count(finding.amount),
-                    count(before)
-                )
-            });
+        if has_baseline {
+            let change =
+                finding.baseline_amount.map_or("New since the baseline.".to_owned(), |before| {
+                    format!(
+                        "Worse than the baseline: {}, up from {}.",
+                        count(finding.amount),
+                        count(before)
+                    )
+                });
             text.spaces(2).put(Style::Bad, change).newline();
         }
-        match lists_kernels {
-            true => self.write_kernels(text, group),
-            false => self.write_sites(text, finding),
+        if lists_kernels {
+            self.write_kernels(text, group);
+        } else {
+            self.write_sites(text, finding);
         }
         text.paragraph("  Fix: ", &finding.fix);
-        if finding.code == FindingCode::NoLineInfo && !self.args.all {
+        if finding.code == FindingCode::NoLineInfo && !self.shows_all {
             text.spaces(7).trusted(Style::Dim, "--all lists other build systems.").newline();
         }
         text.newline();
@@ -127,14 +134,18 @@ impl Printer<'_> {
         write_rest(text, finding.sites.len() - shown, "more line");
     }
 
-    fn write_summary(&self, text: &mut Text, report: &Report) {
+    /// Counts what was printed: findings that are joined count once.
+    fn write_summary(&self, text: &mut Text, report: &CheckReport, groups: &[Vec<&Finding>]) {
         let mut by_code = BTreeMap::<_, u64>::new();
-        report.findings.iter().for_each(|finding| *by_code.entry(finding.code).or_default() += 1);
+        for group in groups {
+            *by_code.entry(group[0].code).or_default() += 1;
+        }
         let counts: Vec<_> =
             by_code.into_iter().map(|(code, n)| format!("{} {}", count(n), code.name())).collect();
         let noun = if report.in_baseline.is_some() { "new or worse finding" } else { "finding" };
-        let mut summary = match report.findings.len() {
-            0 => format!("No {noun}s."),
+        let mut summary = match groups.len() {
+            0 if report.unchecked.is_empty() => format!("No {noun}s."),
+            0 => "Nothing was found in what could be checked.".to_owned(),
             all => format!("{}: {}.", counted(all as u32, noun), counts.join(", ")),
         };
         if let Some(old @ 1..) = report.in_baseline {
@@ -142,7 +153,7 @@ impl Printer<'_> {
         }
         text.paragraph("", &summary);
         if report.failed {
-            let failing = report.findings.iter().filter(|finding| self.args.fails_on(finding));
+            let failing = groups.iter().filter(|group| self.options.fails_on(group[0]));
             let errors = counted(failing.count() as u32, "error");
             text.put(Style::Bad, format_args!("The check failed with {errors}.")).newline();
         }
@@ -183,8 +194,11 @@ fn architectures(group: &[&Finding]) -> Option<String> {
     let mut others: Vec<_> = all.filter(|&arch| arch != first).collect();
     others.sort();
     others.dedup();
-    Some(match others.is_empty() {
-        true => first.to_string(),
-        false => format!("{first} (also {})", listed(others.into_iter().map(String::from), 12)),
-    })
+    if others.is_empty() {
+        return Some(first.to_string());
+    }
+    Some(format!(
+        "{first} (also {})",
+        listed(others.into_iter().map(String::from), MOST_ARCHITECTURES)
+    ))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cubinscope_api::diff::{Fate, Half, LineChange, Sides, Status};
 use cubinscope_api::{Finding, Location, Target};
-use cubinscope_core::diff::{Detail, Shown, Summary, Version, headline};
+use cubinscope_core::diff::{Detail, FunctionBuild, Shown, Summary};
 use cubinscope_core::{FunctionResources, demangle};
 use serde::Serialize;
 
@@ -51,15 +51,21 @@ struct Instruction {
 
 pub fn print(report: &Report, output: &Output) -> Result<()> {
     let mut text = output.text();
-    text.raw("{\"message\":").json(&headline(&report.summaries)).raw(",\"functions\":[");
-    for (position, summary) in report.summaries.iter().enumerate() {
+    text.raw("{\"message\":").json(&report.comparison.headline()).raw(",\"functions\":[");
+    for (position, summary) in report.comparison.summaries.iter().enumerate() {
         let rows = report.code(summary)?.map(|detail| rows(&detail, report.context));
         let rows = (report.level == Level::Code).then(|| rows.unwrap_or_default());
         text.raw(if position == 0 { "" } else { "," }).json(&function(report, summary, rows));
         output.print(&text)?;
         text.clear();
     }
-    output.print(text.raw("]}\n"))
+    output.print(
+        text.raw("],\"images\":")
+            .json(&report.comparison.images)
+            .raw(",\"unchecked\":")
+            .json(&report.comparison.unchecked)
+            .raw("}\n"),
+    )
 }
 
 fn function<'a>(
@@ -69,7 +75,7 @@ fn function<'a>(
 ) -> Option<Function<'a>> {
     let sheet = &summary.latest()?.described;
     let versions = summary.versions.each_ref().map(Option::as_ref);
-    let described = |at: &'a Version| Described {
+    let described = |at: &'a FunctionBuild| Described {
         sheet: &at.described,
         demangled: demangle(&at.described.name),
     };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cubinscope_api::diff::{FIGURES, Fate, Figure, Half, Sides, Trend};
 use cubinscope_api::words::{count, counted};
-use cubinscope_core::diff::{Detail, Shown, Summary, headline};
+use cubinscope_core::diff::{Detail, Shown, Summary};
 
 use super::text::position;
 use super::{PAIR_BY_HAND, Report};
@@ -19,10 +19,11 @@ const LONGEST_NAME: usize = 120;
 
 pub fn print(report: &Report, output: &Output) -> Result<()> {
     let mut text = Text::new(false);
-    text.raw("**").put(Style::Plain, headline(&report.summaries)).raw("**\n");
+    text.raw("**").put(Style::Plain, report.comparison.headline()).raw("**\n");
     if report.has_nothing_in_common() {
         text.newline().raw(PAIR_BY_HAND).newline();
     }
+    write_left_out(report, &mut text);
     write_table(report, &mut text);
     let mut shown = 0;
     for summary in report.detailed().take(report.top) {
@@ -79,6 +80,22 @@ fn write_grid(titles: &[String], rows: &[Vec<String>], text: &mut Text) {
             .for_each(|&column| _ = text.raw("| ").put(Style::Plain, &row[column]).raw(" "));
         text.raw("|\n");
     }
+}
+
+/// What was not compared, and the images that were compared only by their bytes.
+fn write_left_out(report: &Report, text: &mut Text) {
+    let unchecked = &report.comparison.unchecked;
+    let rows = unchecked.iter().take(MOST_LINES).map(|it| vec![code(&it.what), code(&it.reason)]);
+    write_grid(&["Not checked", "Why"].map(str::to_owned), &rows.collect::<Vec<_>>(), text);
+    write_rest(unchecked.len().saturating_sub(MOST_LINES), "unchecked part", "", text);
+    let images = report.changed_images().take(MOST_LINES);
+    let rows = images.map(|image| vec![code(&image.title()), image.status.name().to_owned()]);
+    write_grid(
+        &["Compared by its bytes", "Status"].map(str::to_owned),
+        &rows.collect::<Vec<_>>(),
+        text,
+    );
+    write_rest(report.changed_images().skip(MOST_LINES).count(), "image", "", text);
 }
 
 fn write_table(report: &Report, text: &mut Text) {

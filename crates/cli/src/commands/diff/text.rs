@@ -4,9 +4,10 @@ use anyhow::Result;
 use cubinscope_api::TokenKind;
 use cubinscope_api::diff::{Fate, Figure, Half, LineChange, Sides, Status, Trend};
 use cubinscope_api::words::{count, counted};
-use cubinscope_core::diff::{Detail, Shown, Summary, headline};
+use cubinscope_core::diff::{Detail, Shown, Summary};
 
 use super::{PAIR_BY_HAND, Report};
+use crate::gate::write_unchecked;
 use crate::output::Output;
 use crate::table::Column::{Left, Right};
 use crate::table::{Cell, Table};
@@ -17,9 +18,16 @@ const WIDEST_HALF: usize = 72;
 
 pub fn print(report: &Report, output: &Output) -> Result<()> {
     let mut text = output.text();
-    text.put(Style::Heading, headline(&report.summaries)).newline();
+    text.put(Style::Heading, report.comparison.headline()).newline();
     if report.has_nothing_in_common() {
         text.raw(PAIR_BY_HAND).newline();
+    }
+    write_unchecked(&mut text, &report.comparison.unchecked, false);
+    for image in report.changed_images() {
+        text.put(Style::Warning, image.status.name())
+            .spaces(2)
+            .put(Style::Plain, image.title())
+            .newline();
     }
     if report.listed().next().is_some() {
         write_table(report, text.newline());

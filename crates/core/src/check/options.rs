@@ -1,0 +1,50 @@
+//! What a check is asked: where the code is to run, and what must not be found.
+
+use cubinscope_analysis::gpu::{Gpu, Version};
+use cubinscope_api::{Evidence, Finding, FindingCode, Severity};
+
+use crate::LaunchOptions;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CheckOptions {
+    pub gpus: Vec<Gpu>,
+    pub driver: Option<Version>,
+    /// Its GPU is ignored.
+    pub launch: LaunchOptions,
+    pub max_registers: Option<u32>,
+    pub deny: Vec<FindingCode>,
+}
+
+impl CheckOptions {
+    pub fn fails_on(&self, finding: &Finding) -> bool {
+        finding.severity == Severity::Error || self.deny.contains(&finding.code)
+    }
+
+    /// Whether any gate is asked for.
+    pub fn is_gate(&self) -> bool {
+        self.gates_any(|_| true)
+    }
+
+    /// Whether the user asked to be stopped by findings with this code.
+    pub(crate) fn gates(&self, code: FindingCode) -> bool {
+        self.deny.contains(&code)
+            || match code {
+                FindingCode::TooManyRegisters => self.max_registers.is_some(),
+                FindingCode::LaunchTooLarge => {
+                    self.launch.block.is_some() || self.launch.dynamic_shared.is_some()
+                }
+                FindingCode::NoImageForGpu => !self.gpus.is_empty(),
+                FindingCode::DriverTooOld => self.driver.is_some(),
+                _ => false,
+            }
+    }
+
+    /// Whether a gate rests on one of these kinds of evidence.
+    pub(crate) fn rests_on(&self, kinds: &[Evidence]) -> bool {
+        self.gates_any(|code| kinds.contains(&code.evidence()))
+    }
+
+    pub(crate) fn gates_any(&self, is_meant: impl Fn(FindingCode) -> bool) -> bool {
+        FindingCode::ALL.into_iter().any(|code| is_meant(code) && self.gates(code))
+    }
+}
