@@ -139,10 +139,9 @@ fn missing_line_info_names_the_switch_of_the_build_system() {
 fn debug_wins_over_line_info() {
     assert_eq!(summary(&findings(&["answers/both-flags.cubin"]), &["code"]), "debug-build");
     assert_has(&words("answers/both-flags.cubin", "debug-build"), "`-G` wins");
-    assert_eq!(
-        status(&["cubins/tour.sm_90.debug.cubin", "--deny", "local-array,integer-division"]),
-        0
-    );
+    let gate = ["cubins/tour.sm_90.debug.cubin", "--deny", "local-array,integer-division"];
+    assert_eq!(status(&gate), 2);
+    assert_eq!(status(&[&gate[..], &["--allow-unchecked"]].concat()), 0);
 }
 
 #[test]
