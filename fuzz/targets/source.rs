@@ -1,5 +1,6 @@
 #![no_main]
 
+use cubinscope_core::names::{Instance, labels};
 use cubinscope_core::{SourceText, match_path, template_name};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -9,4 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         match_path(line, lines.clone());
         template_name(line);
     }
+    let instances: Vec<_> =
+        lines.map(|name| Instance { mangled: name, short: name, configuration: "" }).collect();
+    assert!(labels(&instances, 40).iter().all(|label| label.chars().count() <= 40));
 });
