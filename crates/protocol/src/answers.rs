@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{FunctionId, FunctionSummary};
 use cubinscope_api::{
     Compatibility, Finding, FindingCode, Gencode, GpuClass, LaunchSettings, Occupancy,
-    OccupancyCurves, Recipe,
+    OccupancyCurves, Recipe, Unchecked,
 };
 
 /// The occupancy of a kernel. Without one it needs no open file either.
@@ -41,6 +41,7 @@ pub struct FunctionFindings {
     pub findings: Vec<Finding>,
     /// Every build system's switch, if line info is missing.
     pub recipes: Vec<Recipe>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 /// Every recorded fact of a function.
@@ -70,6 +71,8 @@ pub struct SweepProgress {
     pub counts: Vec<FindingCount>,
     /// The most severe, without their sites.
     pub worst: Vec<SweptFinding>,
+    /// What the findings so far do not cover, in this architecture or in the whole file.
+    pub unchecked: Vec<Unchecked>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

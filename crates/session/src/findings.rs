@@ -1,68 +1,64 @@
 //! One function's findings: the drawer's list, the badges on rows, and their count in the strip.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use cubinscope_api::{Finding, FindingCode, Severity};
+use cubinscope_api::{Finding, FindingCode, Severity, Unchecked};
 use cubinscope_protocol::{
     Answers, Badge, Fact, FunctionFindings, ListFindings, Refusal, StripFact, Tab, Tone,
 };
 
 use crate::{RowKey, Session, View};
-use cubinscope_core::{BuildSurvey, Function, line_info_recipes};
+use cubinscope_core::{CheckOptions, line_info_recipes};
 
-/// A function's own findings, and by offset those that each instruction is part of.
+/// A function's findings, and by offset those that each instruction is part of.
 pub(crate) struct FindingsByOffset {
     findings: Vec<Finding>,
     by_offset: HashMap<u32, Vec<usize>>,
+    unchecked: Vec<Unchecked>,
 }
 
 impl Session {
-    /// What the code and the open profiles show.
-    pub(crate) fn findings_of(&self, function: &Function) -> Vec<Finding> {
-        [function.findings(), self.workspace.measured_findings(function)].concat()
+    /// What `check` would be asked with the page's settings. The occupancy panel says what is wrong with one.
+    pub(crate) fn check_options(&self) -> CheckOptions {
+        let launch = self.launch_options(&self.launch_settings()).unwrap_or_default();
+        CheckOptions { gpus: Vec::from_iter(launch.gpu), launch, ..CheckOptions::default() }
     }
 
-    fn found<'a>(&self, view: &'a View) -> &'a FindingsByOffset {
-        view.cache.findings.get_or_init(|| {
-            let findings = self.findings_of(&view.function);
+    fn found(&self, view: &View) -> Rc<FindingsByOffset> {
+        let options = self.check_options();
+        view.cache.findings.get(options.clone(), || {
+            let found = self.workspace.examine(std::slice::from_ref(&view.function), &options);
+            let unchecked =
+                [self.workspace.faults(view.function.module()), found.unchecked()].concat();
+            let findings = found.into_findings();
             let mut by_offset = HashMap::<_, Vec<_>>::new();
             for (position, finding) in findings.iter().enumerate() {
+                // An error's place is only the function's entry.
+                if finding.severity == Severity::Error {
+                    continue;
+                }
                 for &offset in finding.sites.iter().flat_map(|site| &site.offsets) {
                     by_offset.entry(offset).or_default().push(position);
                 }
             }
-            FindingsByOffset { findings, by_offset }
+            FindingsByOffset { findings, by_offset, unchecked }
         })
-    }
-
-    /// Also those about its build and its launch.
-    fn all_findings(&self, view: &View) -> Vec<Finding> {
-        let function = &view.function;
-        let mut findings = self.found(view).findings.clone();
-        let survey =
-            BuildSurvey::of(&self.workspace, function.module(), std::slice::from_ref(function));
-        findings.extend(survey.findings());
-        // The occupancy panel says what is wrong with a setting.
-        let failure = self
-            .launch_options(&self.launch_settings())
-            .and_then(|options| self.workspace.launch_failure(function, &options));
-        findings.extend(failure.ok().flatten().filter(|_| function.is_kernel()));
-        findings.sort_by_key(Finding::rank);
-        findings
     }
 }
 
 impl Answers<ListFindings> for Session {
     fn answer(&self, query: ListFindings) -> Result<FunctionFindings, Refusal> {
-        let findings = self.all_findings(&*self.view(query.function)?);
+        let found = self.found(&*self.view(query.function)?);
+        let findings = found.findings.clone();
         let lacks_lines = findings.iter().any(|finding| finding.code == FindingCode::NoLineInfo);
         let recipes = if lacks_lines { line_info_recipes() } else { Vec::new() };
-        Ok(FunctionFindings { findings, recipes })
+        Ok(FunctionFindings { findings, recipes, unchecked: found.unchecked.clone() })
     }
 }
 
 pub(crate) fn fact(session: &Session, view: &View) -> Vec<StripFact> {
-    let mut findings = session.all_findings(view);
+    let mut findings = session.found(view).findings.clone();
     findings.retain(|finding| finding.severity > Severity::Note);
     let Some(worst) = findings.first() else { return Vec::new() };
     let mut titles = Vec::new();

@@ -8,19 +8,17 @@ use cubinscope_protocol::{
 };
 
 use crate::{Session, View};
-use cubinscope_core::{Error, Gpu, Launch, LaunchOptions, gpu_classes, runs_on};
+use cubinscope_core::{Error, Launch, LaunchOptions, gpu_classes};
 
 impl Answers<Calculate> for Session {
     fn answer(&self, query: Calculate) -> Result<Calculation, Refusal> {
         let Some(function) = query.function else { return Ok(calculate(&query.settings)) };
         let view = self.view(function)?;
-        let image = view.function.module().image();
-        let gpu = query.settings.gpu.as_deref().and_then(|name| name.parse::<Gpu>().ok());
-        let caution = gpu.filter(|&gpu| !runs_on(image, gpu)).map(|gpu| {
-            format!("{gpu} cannot load this image. A build for it may use other registers.")
-        });
-        let options = self.launch_options(&query.settings);
-        let launch = options.and_then(|options| self.workspace.launch(&view.function, &options));
+        let options = match self.launch_options(&query.settings) {
+            Ok(options) => options,
+            Err(error) => return Ok(calculation(Err(error))),
+        };
+        let (launch, caution) = self.launch(&view, &options);
         Ok(Calculation { caution, ..calculation(launch) })
     }
 }
@@ -41,6 +39,19 @@ fn calculation(launch: Result<Launch, Error>) -> Calculation {
 }
 
 impl Session {
+    /// On a named GPU it is the launch of the cubin which that GPU loads, and a note may say so.
+    fn launch(
+        &self,
+        view: &View,
+        options: &LaunchOptions,
+    ) -> (Result<Launch, Error>, Option<String>) {
+        let Some(gpu) = options.gpu else {
+            return (self.workspace.launch(&view.function, options), None);
+        };
+        let (loaded, note) = self.workspace.function_on(&view.function, gpu);
+        (self.workspace.launch(&loaded, options), note)
+    }
+
     pub(crate) fn launch_settings(&self) -> LaunchSettings {
         LaunchSettings::from_link(|name| self.setting(name))
     }
@@ -52,7 +63,7 @@ impl Session {
 
 pub(crate) fn fact(session: &Session, view: &View) -> Vec<StripFact> {
     let Ok(options) = session.launch_options(&session.launch_settings()) else { return Vec::new() };
-    let launch = session.workspace.launch(&view.function, &options).ok();
+    let launch = session.launch(view, &options).0.ok();
     let Some(now) = launch.filter(|_| view.function.is_kernel()).map(|launch| launch.explained())
     else {
         return Vec::new();

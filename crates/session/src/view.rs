@@ -2,16 +2,16 @@
 
 mod chains;
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use cubinscope_core::{Error, Function, PathMatch, PtxView, Workspace, match_path};
+use cubinscope_core::{CheckOptions, Error, Function, PathMatch, PtxView, Workspace, match_path};
 use cubinscope_protocol::{FunctionId, Pane};
 
 pub(crate) use self::chains::{Chain, InlineFrame, InstructionOrigin, SourceLine};
 use crate::findings::FindingsByOffset;
 use crate::flow::FlowCache;
+use crate::latest::Latest;
 use crate::mix::MixCache;
 use crate::panes::{PaneCache, TextLine};
 use crate::profile::OverlayCache;
@@ -38,7 +38,7 @@ pub struct View {
 #[derive(Default)]
 pub(crate) struct ViewCache {
     pub panes: PaneCache,
-    pub findings: OnceCell<FindingsByOffset>,
+    pub findings: Latest<CheckOptions, FindingsByOffset>,
     pub flow: FlowCache,
     pub mix: MixCache,
     pub overlay: OverlayCache,

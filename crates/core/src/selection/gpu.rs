@@ -8,6 +8,8 @@ use cubinscope_api::ImageKind;
 use super::{Selection, SelectionError};
 use crate::{Function, Workspace, runs_on};
 
+const OTHER_REGISTERS: &str = "A build for it may use other registers.";
+
 impl Selection {
     /// Of each fatbin's cubins, keeps the one that each GPU loads or else the nearest. If the user chose
     /// the images, they all stay. Returns, for each cubin, the GPUs that run it.
@@ -37,7 +39,7 @@ impl Selection {
             return Err(SelectionError::NoCubinForGpu(gpu.to_string()));
         }
         if self.images().any(|image| !runs_on(image, gpu)) {
-            self.notes.push(cannot_load(gpu));
+            self.notes.push(format!("{gpu} cannot load some of these cubins. {OTHER_REGISTERS}"));
         }
         Ok(())
     }
@@ -57,7 +59,7 @@ impl Workspace {
         let chosen = loaded.unwrap_or_else(|| function.fresh());
         let image = chosen.module().image();
         let note = if !runs_on(image, gpu) {
-            Some(cannot_load(gpu))
+            Some(format!("{gpu} cannot load this image. {OTHER_REGISTERS}"))
         } else if image.index != own.index {
             let target = chosen.module().target();
             Some(format!("These figures are of the cubin for {target}, which {gpu} loads."))
@@ -66,8 +68,4 @@ impl Workspace {
         };
         (chosen, note)
     }
-}
-
-fn cannot_load(gpu: Gpu) -> String {
-    format!("{gpu} cannot load some of this code. A build for it may use other registers.")
 }
