@@ -4,6 +4,19 @@
 interface GivenFile {
   path: string;
   file: Blob;
+  /** Only where this stands for the files of a build that `cubinscope open` has. */
+  build?: number;
+}
+
+/** `News` of crates/cli, and whether the program has stopped answering since. */
+interface ServedNews {
+  edition: number;
+  name: string;
+  build: number;
+  watching: boolean;
+  change?: string | null;
+  problem?: string | null;
+  unreachable?: boolean;
 }
 
 /** The exports of crates/web. */

@@ -1,4 +1,4 @@
-// The page's end of a worker.
+// The page's end of a session.
 
 /** @param {string} text */
 function decodeBase64(text) {
@@ -26,8 +26,44 @@ function compileWorker() {
   return workerModule;
 }
 
-/** One worker, which answers queries in the order they were asked. */
+/** What crates/web asks. Its first files decide who answers: a worker, or the program that serves the page. */
 class Connection {
+  /** @type {WorkerSession | ServedSession | undefined} */
+  #session;
+  #isClosed = false;
+  #onProgress;
+  #onCrash;
+
+  /**
+   * @param {(bytes: number) => void} onProgress
+   * @param {(message: string) => void} onCrash
+   */
+  constructor(onProgress, onCrash) {
+    this.#onProgress = onProgress;
+    this.#onCrash = onCrash;
+  }
+
+  /**
+   * @param {Uint8Array} request
+   * @param {GivenFile[]} files
+   * @returns {Promise<Uint8Array>} Rejects if the connection is closed first.
+   */
+  async ask(request, files) {
+    if (this.#isClosed) throw new Error('closed');
+    this.#session ??= files.some(standsForBuild)
+      ? new ServedSession(this.#onCrash)
+      : new WorkerSession(this.#onProgress, this.#onCrash);
+    return this.#session.ask(request, files);
+  }
+
+  close() {
+    if (!this.#isClosed) this.#session?.close();
+    this.#isClosed = true;
+  }
+}
+
+/** One worker, which answers queries in the order they were asked. */
+class WorkerSession {
   /** @type {{resolve(answer: Uint8Array): void, reject(reason?: string): void}[]} */
   #waiting = [];
   #closed = false;

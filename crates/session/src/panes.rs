@@ -4,6 +4,7 @@ mod ptx;
 mod sass;
 mod source;
 mod text;
+mod triton;
 
 use std::cell::OnceCell;
 use std::ops::Range;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use cubinscope_api::words::size;
 use cubinscope_core::Span;
+use cubinscope_core::source::{Encoding, Lookup, SourceFile};
 use cubinscope_protocol::{AddSources, Answers, ChooseSource, Refusal, SourcesAdded};
 
 use crate::Session;
@@ -28,13 +29,18 @@ pub(crate) struct Sources {
     /// By recorded path: what the user chose by hand.
     assigned: HashMap<String, (String, Supplied)>,
     resolved: HashMap<String, Rc<Source>>,
+    finder: Option<SourceFinder>,
 }
+
+/// Finds the source of a recorded path, for a program that can read the disk.
+pub type SourceFinder = Box<dyn Fn(&str) -> Lookup>;
 
 #[derive(Clone)]
 enum Supplied {
     /// An index into [`Workspace::other_files`].
     Member(usize),
     Given(Input),
+    Found(SourceFile),
 }
 
 /// What there is to show for a recorded path.
@@ -65,6 +71,23 @@ impl Sources {
                 .collect(),
             assigned: HashMap::new(),
             resolved: HashMap::new(),
+            finder: None,
+        }
+    }
+
+    fn find(&self, recorded: &str) -> Lookup {
+        self.finder.as_ref().map_or(Lookup::Missing, |find| find(recorded))
+    }
+
+    /// Of the finder's files, only one that ties for a recorded path can be chosen.
+    fn candidate(&self, recorded: &str, path: &str) -> Option<Supplied> {
+        if let Some(file) = self.supplied.get(path) {
+            return Some(file.clone());
+        }
+        let Lookup::Ambiguous(paths) = self.find(recorded) else { return None };
+        match self.find(paths.iter().find(|candidate| *candidate == path)?) {
+            Lookup::Found(file, _) => Some(Supplied::Found(file)),
+            _ => None,
         }
     }
 
@@ -74,7 +97,13 @@ impl Sources {
             return file.load(workspace, path, recorded);
         }
         match match_path(recorded, self.supplied.keys().map(String::as_str)) {
-            PathMatch::Missing => Source::Missing,
+            PathMatch::Missing => match self.find(recorded) {
+                Lookup::Missing => Source::Missing,
+                Lookup::Ambiguous(paths) => Source::Ambiguous(paths),
+                Lookup::Found(file, _) => {
+                    Supplied::Found(file.clone()).load(workspace, &file.path, recorded)
+                }
+            },
             PathMatch::One(index) => nth(index).1.load(workspace, nth(index).0, recorded),
             PathMatch::Ambiguous(all) => {
                 Source::Ambiguous(all.into_iter().map(|index| nth(index).0.clone()).collect())
@@ -89,6 +118,7 @@ impl Supplied {
             Self::Member(index) => {
                 workspace.other_files()[*index].read().map_err(|error| error.to_string())
             }
+            Self::Found(file) => file.bytes(Encoding::default()).map_err(|error| error.to_string()),
             Self::Given(input) if input.data.size() > LARGEST_SOURCE => Err(format!(
                 "`{path}` is over the limit of {} for a source file.",
                 size(LARGEST_SOURCE)
@@ -110,6 +140,13 @@ impl Supplied {
 }
 
 impl Session {
+    /// From now on `finder` stands in for the text among the open files. What the user gives still comes first.
+    pub fn find_sources_with(&mut self, finder: SourceFinder) {
+        let sources = self.sources.get_mut();
+        sources.supplied.clear();
+        sources.finder = Some(finder);
+    }
+
     /// Reads the file on first use.
     pub(crate) fn source(&self, recorded: &str) -> Rc<Source> {
         let mut sources = self.sources.borrow_mut();
@@ -149,7 +186,7 @@ impl Answers<AddSources> for Session {
 impl Answers<ChooseSource> for Session {
     fn answer(&self, ChooseSource { recorded, supplied }: ChooseSource) -> Result<(), Refusal> {
         let mut sources = self.sources.borrow_mut();
-        if let Some(file) = sources.supplied.get(&supplied).cloned() {
+        if let Some(file) = sources.candidate(&recorded, &supplied) {
             sources.resolved.remove(&recorded);
             sources.assigned.insert(recorded, (supplied, file));
         }

@@ -1,6 +1,7 @@
 //! The state of the whole page, and everything that changes it.
 
 mod opening;
+mod served;
 mod shell;
 mod widget;
 
@@ -14,8 +15,10 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::opening::{Outcome, Reason};
+use self::served::Served;
 use self::shell::{Progress, Shell};
 use self::widget::Host;
+use crate::platform::served::News;
 use crate::platform::{self, Client, Failure, Files, window};
 use crate::state::{Action, Example, Link, Message, Move, Page, SourceOffer};
 use crate::views::compare::{self, ComparisonView};
@@ -42,6 +45,7 @@ pub enum Update {
     /// The address changed, and the screen must follow.
     Visit(Link),
     ExampleLoaded(Files, Link),
+    News(News),
     Progressed {
         worker: u32,
         bytes: u64,
@@ -74,6 +78,8 @@ struct Job {
 pub struct App {
     /// The element of a widget. The site has none.
     host: Option<Host>,
+    /// Only in the page that `cubinscope open` serves.
+    served: Option<Served>,
     act: Callback<Action>,
     send: Callback<Update>,
     open: Option<(Job, Rc<Overview>)>,
@@ -99,6 +105,7 @@ impl Component for App {
         let send = context.link().callback(|update| update);
         let mut app = Self {
             host: None,
+            served: None,
             act,
             send: send.clone(),
             open: None,
@@ -118,6 +125,7 @@ impl Component for App {
             app.start_opening(host.code(), Reason::Linked, link.clone());
         } else {
             let address = || Link::parse(&window().location().hash().unwrap_or_default());
+            app.served = Served::start(send.clone());
             app.visit(address());
             let follow = move |_: &Event| send.emit(Update::Visit(address()));
             app._on_popstate = Some(EventListener::new(&window(), "popstate", follow));
@@ -146,7 +154,9 @@ impl Component for App {
                     self.start_opening(files, Reason::Linked, link);
                 }
             }
+            Update::News(news) => self.hear(news),
             Update::Act(Action::Showed(current)) => {
+                self.served.iter_mut().for_each(|served| served.note_selection(&current));
                 self.host.iter().for_each(|host| host.announce(&current));
                 return false;
             }
@@ -211,11 +221,18 @@ impl Component for App {
                     </ContextProvider<Page>>
                 }
             }
+            None if self
+                .served
+                .as_ref()
+                .is_some_and(|it| it.is_starting() || progress.is_some()) =>
+            {
+                html! {}
+            }
             None if self.host.is_none() => html! { <Welcome act={&self.act} /> },
             None => html! {},
         };
         html! {
-            <Shell is_site={self.host.is_none()} {name} {progress} message={self.message.clone()} act={&self.act}>
+            <Shell is_site={self.host.is_none()} {name} {progress} message={self.message.clone()} build_bar={self.build_bar()} act={&self.act}>
                 {body}
             </Shell>
         }
@@ -280,6 +297,7 @@ impl App {
                 if let Some(host) = &self.host {
                     host.finish_opening(&job.client, &self.act);
                 }
+                self.resume_comparison(&job);
                 self.open = Some((job, overview));
             }
             Ok(Outcome::Text { looks_like_source }) => {
@@ -300,6 +318,9 @@ impl App {
     fn compare(&mut self, files: Files, with: &str) {
         let Some((job, _)) = &self.open else { return };
         self.message = None;
+        if let Some(served) = &mut self.served {
+            served.other = Some(files.clone());
+        }
         compare::open_other(
             &job.client,
             &self.act,
@@ -382,7 +403,7 @@ impl App {
                     )),
                 });
             });
-        } else if link.kernel.is_some() {
+        } else if link.kernel.is_some() && self.served.is_none() {
             self.message = Some(Message::for_lost_file());
         }
     }

@@ -1,6 +1,7 @@
 //! The browser, and the parts of `www/loader` that the page calls.
 
 mod client;
+pub mod served;
 
 pub use client::{Client, Failure};
 use js_sys::{Array, Promise, Uint8Array};

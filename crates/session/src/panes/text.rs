@@ -6,12 +6,13 @@ use std::rc::Rc;
 
 use cubinscope_protocol::{Pane, Style};
 
-use super::{Slot, ptx};
+use super::{Slot, ptx, triton};
 use crate::view::Chain;
 use crate::{Session, View};
 
 /// From left to right.
-pub(crate) const TEXT_PANES: &[TextPaneKind] = &[ptx::PANE];
+pub(crate) const TEXT_PANES: &[TextPaneKind] =
+    &[triton::pane::<0>(), triton::pane::<1>(), triton::pane::<2>(), ptx::PANE];
 
 pub(crate) struct TextPaneKind {
     pub pane: Pane,
@@ -29,7 +30,6 @@ pub(crate) struct TextPaneKind {
 
 pub(crate) enum Presence {
     /// The page does not mention it.
-    #[allow(dead_code, reason = "for panes that only some functions have")]
     Absent,
     /// The page gives this reason in its place.
     Blank(String),

@@ -17,6 +17,8 @@ pub enum Reason {
     Given,
     /// The user gave a profile and its code one after the other.
     Joined,
+    /// The program that serves the page has a new build of them.
+    Rebuilt,
     /// A link names them.
     Linked,
     /// Their worker crashed, for the nth time.
@@ -44,7 +46,7 @@ pub async fn open(
         offer.send(client).await?;
     }
     settle_arch(&mut link, &overview, reason);
-    if matches!(reason, Reason::Given | Reason::Joined)
+    if matches!(reason, Reason::Given | Reason::Joined | Reason::Rebuilt)
         && let Some(name) = link.kernel.clone()
     {
         let arch = link.arch_in(&overview).unwrap_or(overview.first_arch);

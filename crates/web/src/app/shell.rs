@@ -26,6 +26,7 @@ pub struct ShellProps {
     pub name: Option<String>,
     pub progress: Option<Progress>,
     pub message: Option<Message>,
+    pub build_bar: Html,
     pub act: Callback<Action>,
     pub children: Html,
 }
@@ -75,6 +76,7 @@ pub fn Shell(props: &ShellProps) -> Html {
                 {top_bar(name.as_deref(), act, &set_help(true))}
             }
             <div class="messages">
+                {props.build_bar.clone()}
                 {for props.progress.iter().map(|progress| progress_bar(progress, act))}
                 {for props.message.iter().map(|message| message_bar(message, act))}
             </div>
