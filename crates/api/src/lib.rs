@@ -5,15 +5,20 @@
 mod answers;
 mod breakpoint;
 mod check;
+pub mod code;
+mod count;
 pub mod diff;
 mod extract;
 mod fact;
 mod finding;
+mod frame;
 mod function;
 mod gpu;
 mod image;
 mod launch;
 mod location;
+mod loops;
+mod mix;
 mod target;
 mod token;
 pub mod words;
@@ -21,9 +26,11 @@ pub mod words;
 pub use answers::{FunctionRef, ImageList, OccupancyResult, OccupancySubject, SizeList};
 pub use breakpoint::{CodeLocation, LineAnswer, LineStatus};
 pub use check::{CheckReport, Identity, Unchecked};
+pub use count::{Cost, CountRow, Counts, InlinedCall};
 pub use extract::{Disclosure, embed_snippet};
 pub use fact::{Fact, Tone};
 pub use finding::{Basis, Evidence, Finding, FindingCode, Recipe, Severity, Site};
+pub use frame::{AddressAnswer, AddressStatus, AddressedInstruction, Frame};
 pub use function::{FunctionName, Resources};
 pub use gpu::{
     BlockSizeFrom, Compatibility, GpuClass, LaunchSettings, Limiter, Occupancy, OccupancyCurves,
@@ -32,5 +39,7 @@ pub use gpu::{
 pub use image::{Compression, Gap, Image, ImageKind, SizeRow, Warning};
 pub use launch::{BlockShape, Configuration, Constant, parse_bytes, parse_sides};
 pub use location::Location;
+pub use loops::{BusyUnit, Floor, FloorLimit, Loop, Spills};
+pub use mix::{Accesses, ClassCount, Mix, MnemonicCount, Operation, Traffic, accesses_in_words};
 pub use target::{BadTarget, Features, Gencode, Target};
 pub use token::TokenKind;

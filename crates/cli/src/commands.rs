@@ -3,13 +3,16 @@
 mod cfg;
 mod check;
 mod completions;
+mod count;
 mod diff;
 mod extract;
 mod line;
 mod list;
+mod loops;
 mod occupancy;
 mod profile;
 mod ptx;
+mod registers;
 mod resources;
 mod sass;
 mod size;
@@ -26,6 +29,12 @@ pub enum Command {
     Resources(resources::Args),
     /// Disassemble, with the source and PTX that each instruction came from.
     Sass(sass::Args),
+    /// Show each loop's instructions, accesses and arithmetic, and the fewest cycles of one round.
+    Loops(loops::Args),
+    /// Count or search instructions: by opcode, kernel, source line or inlined function.
+    Count(count::Args),
+    /// Show which lines' values hold the registers, at the peak or at one place.
+    Registers(registers::Args),
     /// Write the control-flow graph for Graphviz.
     Cfg(cfg::Args),
     /// Print the PTX.
@@ -34,7 +43,7 @@ pub enum Command {
     Check(check::Args),
     /// Work out how full a kernel keeps the GPU, and what limits it.
     Occupancy(occupancy::Args),
-    /// Say whether a source line has code, and where a breakpoint on it ends up.
+    /// Find the code of a source line, or the source line of an address.
     Line(line::Args),
     /// Compare two builds: which kernels changed, on which lines, and in which instructions.
     Diff(diff::Args),
@@ -54,6 +63,9 @@ impl Command {
             Self::List(args) => list::run(args, output),
             Self::Resources(args) => resources::run(args, output),
             Self::Sass(args) => sass::run(args, output),
+            Self::Loops(args) => loops::run(args, output),
+            Self::Count(args) => count::run(args, output),
+            Self::Registers(args) => registers::run(args, output),
             Self::Cfg(args) => cfg::run(args, output),
             Self::Ptx(args) => ptx::run(args, output),
             Self::Check(args) => check::run(args, output),

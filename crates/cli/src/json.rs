@@ -14,12 +14,6 @@ pub struct FunctionId<'a>(pub FunctionRef<'a>);
 
 impl<'a> FunctionId<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let (image, name) = (function.module().image(), function.name());
-        Self(FunctionRef {
-            image: image.index,
-            arch: image.arch,
-            name,
-            demangled: DEMANGLER.get(name),
-        })
+        Self(function.id())
     }
 }

@@ -144,12 +144,6 @@ impl Text {
         self
     }
 
-    /// Appends an object without its closing brace, so that more fields can follow.
-    pub fn open_json(&mut self, object: &impl Serialize) -> &mut Self {
-        self.json(object).bytes.pop();
-        self
-    }
-
     #[inline]
     fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) -> &mut Self {
         let code = if self.colour { style.code() } else { "" };

@@ -6,17 +6,24 @@
 //!
 //! This crate is internal to cubinscope and has no stable interface.
 
+mod address;
 mod breakpoint;
 mod check;
+mod code;
 mod compatibility;
+mod count;
 mod csv;
 pub mod diff;
 mod error;
 mod extract;
 mod findings;
+mod frames;
 mod function;
+mod holders;
 pub mod identity;
 mod launch;
+mod loops;
+pub mod mix;
 pub mod names;
 pub mod profile;
 mod runner;
@@ -26,9 +33,12 @@ pub mod source;
 pub mod triton;
 mod workspace;
 
+pub use address::{AddressSearch, CodeAddress};
 pub use breakpoint::LineSearch;
 pub use check::{Baseline, BaselineError, CheckOptions, Examination};
+pub use code::{CodeColumns, CodeJson};
 pub use compatibility::{Fatbins, runs_on};
+pub use count::{Count, CountBy};
 pub use csv::csv_row;
 pub use cubinscope_analysis::flow::{Flow, Liveness, RegisterSet, Slot, Transfer};
 pub use cubinscope_analysis::gpu::{Gpu, Version};
@@ -36,9 +46,11 @@ pub use cubinscope_container::{Foreign, ReadAt, Span};
 pub use error::Error;
 pub use extract::Extract;
 pub use findings::{BuildSurvey, line_info_recipes};
+pub use frames::{Chains, bare_name, own_frame};
 pub use function::{
     FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,
 };
+pub use holders::{Holder, Origin};
 pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
 pub use runner::{Cancelled, Emit, Runner, Sequential};

@@ -1,11 +1,13 @@
 //! `cubinscope line`
 
+mod address;
+
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use cubinscope_api::words::file_name;
 use cubinscope_api::{LineAnswer, LineStatus};
-use cubinscope_core::{LineSearch, short_name};
+use cubinscope_core::{CodeAddress, LineSearch, short_name};
 
 use crate::files;
 use crate::output::Output;
@@ -20,17 +22,36 @@ pub struct Args {
     /// A cubin, fatbin, PTX file, program, library, object, wheel, zip or folder.
     #[arg(value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
     path: PathBuf,
-    /// A source file's name, or any end of its path, and a line.
-    #[arg(value_name = "NAME.cu:N", value_parser = parse_place)]
-    place: (String, u32),
+    /// A source file's name, or any end of its path, and a line. Or an address, as
+    /// compute-sanitizer and cuda-gdb print it.
+    #[arg(value_name = "NAME.cu:N|KERNEL+0xOFFSET", value_parser = Question::parse)]
+    question: Question,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
     source_dirs: SourceDirs,
 }
 
+#[derive(Clone)]
+enum Question {
+    Line(String, u32),
+    Address(CodeAddress),
+}
+
+impl Question {
+    /// compute-sanitizer prints a line after an address, so the address is tried first.
+    fn parse(text: &str) -> Result<Self> {
+        if let Some(address) = CodeAddress::parse(text) {
+            return Ok(Self::Address(address));
+        }
+        let (name, line) = parse_place(text)
+            .map_err(|error| anyhow!("{error}, or an address such as kernel+0x1a0"))?;
+        Ok(Self::Line(name, line))
+    }
+}
+
 /// Also takes `a.cu:12:5` and `a.cu(12)`, as compilers print them.
-fn parse_place(text: &str) -> Result<(String, u32)> {
+pub fn parse_place(text: &str) -> Result<(String, u32)> {
     fn split(text: &str) -> Option<(&str, u32)> {
         let (name, line) = text.trim().trim_end_matches([')', ':']).rsplit_once([':', '('])?;
         Some((name, line.trim().parse().ok()?))
@@ -42,9 +63,12 @@ fn parse_place(text: &str) -> Result<(String, u32)> {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<()> {
-    let (name, line) = (&args.place.0, args.place.1);
     let selection = args.filters.select(files::open(&[args.path])?, Wanted::Everything)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
+    let (name, line) = match &args.question {
+        Question::Line(name, line) => (name, *line),
+        Question::Address(address) => return address::run(address, &selection, &sources, output),
+    };
     let mut search = LineSearch::new(name, line);
     selection.each_module(
         |module, functions, emit| {
@@ -102,7 +126,7 @@ fn write_details(text: &mut Text, answer: &LineAnswer) {
         for location in &answer.locations {
             let suffix = if location.inlined { "  (inlined)" } else { "" };
             table.row([
-                Cell::new(&location.arch),
+                Cell::new(location.arch),
                 Cell::new(format_args!("{:04x}", location.offset)),
                 Cell::function(&location.function, &short_name(&location.function), "")
                     .with_suffix(suffix),

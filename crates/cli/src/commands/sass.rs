@@ -1,21 +1,20 @@
 //! `cubinscope sass`. Nothing on the way of an instruction allocates.
 
-mod json;
+mod cache;
+mod chain;
 mod lanes;
-mod memo;
+mod notes;
 mod spelling;
 mod text;
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-
 use anyhow::Result;
-use cubinscope_core::Function;
+use cubinscope_core::{CodeColumns, CodeJson, Function};
 
+pub use self::notes::Notes;
+pub use self::text::write_heading;
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
 use crate::sources::{SourceDirs, Sources};
-use crate::status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,6 +23,9 @@ pub struct Args {
     /// Show the source line of each instruction, with the calls that it was inlined into.
     #[arg(long, short)]
     source: bool,
+    /// Show only the line of the outermost call for inlined code. It implies --source.
+    #[arg(long)]
+    call_site: bool,
     /// Show the PTX line of each instruction.
     #[arg(long, short)]
     ptx: bool,
@@ -33,49 +35,38 @@ pub struct Args {
     /// The columns that --live may fill. Beyond them it shows counts without lanes [default: the terminal's width].
     #[arg(long, value_name = "COLUMNS", requires = "live")]
     width: Option<usize>,
-    /// Show the scheduling bits: barriers waited for, read and write barrier, yield, stall.
+    /// Show the scheduling bits: scoreboards waited for, read and write scoreboard, yield, stall.
     #[arg(long)]
     control: bool,
     #[command(flatten)]
     source_dirs: SourceDirs,
 }
 
-pub fn run(args: Args, output: &Output) -> Result<()> {
+pub fn run(mut args: Args, output: &Output) -> Result<()> {
+    args.source |= args.call_site;
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
-    let notes = Mutex::new(BTreeSet::new());
-    let room = lanes::Room::new(args.width);
+    let (notes, room) = (Notes::default(), lanes::Room::new(args.width));
+    let Args { source, ptx, live, control, .. } = args;
     selection.print(output, "functions", |_, functions, page| {
-        let blanks = blanks(&args, functions);
-        notes.lock().unwrap_or_else(PoisonError::into_inner).extend(blanks);
-        functions.iter().map(Function::fresh).try_for_each(|function| match output.json {
-            true => json::write(&args, &function, page),
-            false => text::write(&args, &selection.workspace, &sources, &room, &function, page),
-        })
+        notes.add_blanks(functions, source || ptx);
+        for function in functions.iter().map(Function::fresh) {
+            if output.json {
+                page.item()?;
+                CodeJson::new(&function, CodeColumns { source, ptx, live, control }).write(
+                    |piece| {
+                        page.repeat(piece);
+                        page.pass_on()
+                    },
+                )?;
+            } else {
+                text::write(&args, &selection.workspace, &sources, &room, &function, page)?;
+            }
+        }
+        Ok(())
     })?;
-    notes.into_inner().unwrap_or_else(PoisonError::into_inner).iter().for_each(status::note);
+    notes.print();
     sources.note_missing();
     room.note_if_short();
     Ok(())
-}
-
-/// Why something that was asked for is missing from one image's functions.
-fn blanks(args: &Args, functions: &[Function]) -> Vec<String> {
-    let Some(first) = functions.first() else { return Vec::new() };
-    let (module, mut notes) = (first.module(), Vec::new());
-    if !first.code().has_tables() {
-        let sm = module.sm();
-        notes.push(format!(
-            "Instructions for sm_{sm} are not decoded. They are shown as raw words."
-        ));
-    }
-    if (args.source || args.ptx) && !functions.iter().any(Function::has_source_lines) {
-        notes.push(match module.line_table_fault() {
-            Some(fault) => format!("Image {} has no source lines: {fault}.", module.image().index),
-            None => "Some code has no line info. Rebuild it with -lineinfo, which, unlike -G, \
-                     leaves the code as it is."
-                .into(),
-        });
-    }
-    notes
 }

@@ -90,7 +90,10 @@ fn text_equals_that_of_cuobjdump() {
 
 #[test]
 fn source_chains_equal_those_of_nvdisasm() {
-    compare(".gi.txt", |ours, _, chain| (ours["source"].clone(), json!(chain)));
+    compare(".gi.txt", |ours, _, chain| {
+        let frames = ours["source"].as_array().unwrap().iter();
+        (frames.map(|at| json!({"file": at["file"], "line": at["line"]})).collect(), json!(chain))
+    });
 }
 
 #[test]

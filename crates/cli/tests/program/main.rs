@@ -1,6 +1,8 @@
 //! End-to-end tests of the program, on the binaries in `tests/fixtures`.
 
+mod addresses;
 mod breakpoints;
+mod counts;
 mod diff;
 mod extract;
 mod findings;
@@ -9,6 +11,7 @@ mod hostile;
 mod inputs;
 mod lines;
 mod listings;
+mod loops;
 mod profile;
 mod promises;
 mod registers;

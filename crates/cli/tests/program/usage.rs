@@ -45,7 +45,7 @@ fn source_and_ptx_are_interleaved() {
     let (_, after) = listing.split_once(LINE_19).unwrap();
     assert_has(&after[..after.find("tour.cu:2").unwrap()], "F2F.F64.F32");
     assert_has(&listing, "cvt.f64.f32");
-    assert_has(&listing, "inlined at warp_math.cuh:9, tour.cu:73\n");
+    assert_has(&listing, "in warp_sum, inlined at tour.cu:73\n");
 }
 
 #[test]

@@ -109,7 +109,9 @@ impl<'a> Lanes<'a> {
         // The lanes of the general registers say the most, so they are the last to go.
         for keep in [1, 0] {
             if start + lanes.width() > room.columns {
-                lanes.columns.iter_mut().skip(keep).for_each(|column| column.numbers.clear());
+                for column in lanes.columns.iter_mut().skip(keep) {
+                    column.numbers.clear();
+                }
                 room.was_short.store(true, Ordering::Relaxed);
             }
         }
@@ -154,7 +156,9 @@ impl<'a> Lanes<'a> {
             for column in &self.columns {
                 let title = if unit == 1 { column.file.prefix() } else { "" };
                 line += &format!("{title:>0$}", GAP + column.digits);
-                line.extend(column.numbers.first().map(|_| ' '));
+                if !column.numbers.is_empty() {
+                    line.push(' ');
+                }
                 line.extend(column.numbers.iter().map(|&number| match number / unit {
                     0 if unit > 1 => ' ',
                     leading => char::from(b'0' + leading % 10),
@@ -179,9 +183,13 @@ impl<'a> Lanes<'a> {
             counter.count = if occupied.has(slot) { counter.count + 1 } else { counter.count - 1 };
             put_count(counter.count, &mut self.line[counter.place.clone()]);
         });
-        above.into_iter().flatten().for_each(|&slot| self.mark(slot, |_| resting(slot)));
+        for &slot in above.into_iter().flatten() {
+            self.mark(slot, |_| resting(slot));
+        }
         let [reads, writes] = self.flow.accesses(row);
-        reads.iter().for_each(|&slot| self.mark(slot, |_| b'v'));
+        for &slot in reads {
+            self.mark(slot, |_| b'v');
+        }
         for &slot in writes {
             self.mark(slot, |old| if matches!(old, b'v' | b'x') { b'x' } else { b'^' });
         }

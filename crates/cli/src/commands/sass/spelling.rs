@@ -4,7 +4,7 @@ use cubinscope_api::TokenKind;
 use cubinscope_core::Function;
 use cubinscope_sass::{Code, Instruction, Mnemonic, OperandKind};
 
-use super::memo::{self, Look, Written};
+use super::cache::{self, Written};
 use crate::text::{Style, Text};
 
 /// The room for a guard such as `@!UP0`, which keeps the mnemonics in one column.
@@ -45,13 +45,12 @@ impl Spelled {
 
 #[inline]
 pub fn write(function: &Function, (code, row): (Code, usize), text: &mut Text) -> Written {
-    let look = if text.has_colour() { Look::Coloured } else { Look::Plain };
     let spell_ahead = |instruction: &Instruction, text: &mut Text| {
         let jump = final_jump(instruction);
         Written { jump, ..spell(function, row, instruction, text, jump.is_some()) }
     };
     let start = text.as_bytes().len();
-    let written = memo::write((code, row), look, text, spell_ahead);
+    let written = cache::write((code, row), text, spell_ahead);
     let Some(jump) = written.jump else { return written };
     let target = code.offset_of(row).checked_add_signed(jump).and_then(|at| code.index_at(at));
     let labels = function.labels();
@@ -72,8 +71,10 @@ pub fn write(function: &Function, (code, row): (Code, usize), text: &mut Text) -
 /// How many bytes a branch jumps, if its text ends with the target. The rest of that text can be remembered.
 fn final_jump(instruction: &Instruction) -> Option<i32> {
     let target = instruction.target()?;
-    instruction.mnemonic().filter(|mnemonic| matches!(mnemonic, Mnemonic::BRA | Mnemonic::BSSY))?;
-    instruction.operands().last().filter(|last| last.kind() == OperandKind::Target(target))?;
+    let is_branch = matches!(instruction.mnemonic()?, Mnemonic::BRA | Mnemonic::BSSY);
+    if !is_branch || instruction.operands().last()?.kind() != OperandKind::Target(target) {
+        return None;
+    }
     (target - i64::from(instruction.offset())).try_into().ok()
 }
 
@@ -106,5 +107,5 @@ fn spell(
         text.truncate(before_last.1);
     }
     let columns = width.try_into().unwrap_or(u16::MAX);
-    Written { columns, is_known: instruction.is_known(), has_constant, jump: None }
+    Written { columns, has_constant, jump: None }
 }

@@ -7,44 +7,40 @@ use cubinscope_sass::{Code, Instruction, WordCache};
 
 use crate::text::Text;
 
-/// The ways to write an instruction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Look {
-    Plain,
-    Coloured,
-    Json,
-}
+/// Few instructions have a longer text, and those are decoded each time.
+const LONGEST_CACHED: usize = 80;
 
 /// What writing an instruction showed about it.
 #[derive(Clone, Copy, Default)]
 pub struct Written {
     pub columns: u16,
-    pub is_known: bool,
     pub has_constant: bool,
     /// How many bytes away the label lies that must still follow.
     pub jump: Option<i32>,
 }
 
 struct Spelling {
-    look: Look,
+    has_colour: bool,
     written: Written,
-    bytes: ArrayVec<u8, 80>,
+    bytes: ArrayVec<u8, LONGEST_CACHED>,
 }
 
 thread_local! {
     static SPELLINGS: RefCell<WordCache<Spelling>> = RefCell::default();
 }
 
-/// Appends what `write` would, which must depend on nothing but the instruction's text and `look`.
+/// Appends what `write` would, which must depend on nothing but the instruction's text.
 #[inline]
 pub fn write(
     (code, row): (Code, usize),
-    look: Look,
     text: &mut Text,
     write: impl FnOnce(&Instruction, &mut Text) -> Written,
 ) -> Written {
+    let has_colour = text.has_colour();
     SPELLINGS.with_borrow_mut(|spellings| {
-        if let Some(spelling) = spellings.get(code, row).filter(|found| found.look == look) {
+        if let Some(spelling) =
+            spellings.get(code, row).filter(|found| found.has_colour == has_colour)
+        {
             text.repeat(&spelling.bytes);
             return spelling.written;
         }
@@ -56,7 +52,7 @@ pub fn write(
             && instruction.is_known()
             && (written.jump.is_some() || instruction.target().is_none())
         {
-            spellings.insert(code, row, Spelling { look, written, bytes });
+            spellings.insert(code, row, Spelling { has_colour, written, bytes });
         }
         written
     })
