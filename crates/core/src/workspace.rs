@@ -165,7 +165,7 @@ impl Workspace {
     }
 
     /// The same number for all of a [`family`](Self::family).
-    pub(crate) fn first_of_family(&self, image: &api::Image) -> usize {
+    pub fn first_of_family(&self, image: &api::Image) -> usize {
         self.family(image)[0]
     }
 

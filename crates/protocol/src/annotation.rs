@@ -76,7 +76,7 @@ pub struct Cell {
     pub meaning: String,
     /// The length of a bar under the text, from 0 to 100.
     pub percent: Option<u8>,
-    /// A bar of several colours, in place of the text.
+    /// A bar of several colours, under the text or in its place.
     pub bar: Vec<super::BarPart>,
     pub tone: Tone,
 }

@@ -2,17 +2,45 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FunctionId, FunctionSummary};
+use super::{FunctionId, FunctionList, FunctionSummary, Settings, setting};
 use cubinscope_api::{
-    Compatibility, Finding, FindingCode, Gencode, GpuClass, LaunchSettings, Occupancy,
-    OccupancyCurves, Recipe, Unchecked,
+    Compatibility, Finding, FindingCode, Gencode, GpuClass, Occupancy, OccupancyCurves, Recipe,
+    Unchecked,
 };
 
 /// The occupancy of a kernel. Without one it needs no open file either.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calculate {
     pub function: Option<FunctionId>,
-    pub settings: LaunchSettings,
+    pub form: LaunchForm,
+}
+
+/// What the user typed about a launch. The worker reads it as the command line reads its flags.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LaunchForm {
+    pub gpu: Option<String>,
+    pub block: Option<String>,
+    pub registers: Option<String>,
+    pub shared: Option<String>,
+    pub dynamic_shared: Option<String>,
+    pub carveout: Option<String>,
+}
+
+impl LaunchForm {
+    pub const SETTINGS: [&str; 6] = [
+        setting::GPU,
+        setting::BLOCK,
+        setting::REGISTERS,
+        setting::SHARED,
+        setting::DYNAMIC_SHARED,
+        setting::CARVEOUT,
+    ];
+
+    pub fn of(settings: &Settings) -> Self {
+        let [gpu, block, registers, shared, dynamic_shared, carveout] =
+            Self::SETTINGS.map(|name| settings.get(name).cloned());
+        Self { gpu, block, registers, shared, dynamic_shared, carveout }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +99,8 @@ pub struct SweepProgress {
     pub counts: Vec<FindingCount>,
     /// The most severe, without their sites.
     pub worst: Vec<SweptFinding>,
+    /// How many rows `worst` could have.
+    pub rows: u32,
     /// What the findings so far do not cover, in this architecture or in the whole file.
     pub unchecked: Vec<Unchecked>,
 }
@@ -85,6 +115,8 @@ pub struct FindingCount {
 pub struct SweptFinding {
     pub finding: Finding,
     pub function: FunctionSummary,
+    /// How many functions of this name have a finding of this code. This is the most severe one.
+    pub instances: u32,
 }
 
 /// Whether the open files run on each GPU, and why not on the chosen one.
@@ -122,14 +154,21 @@ pub struct Obstacle {
 /// The CSV rows of some of the images of an architecture, for the functions that pass the filter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExportCsv {
-    pub arch: Gencode,
-    pub filter: String,
-    /// 0 at first, which also brings the header, and then what the last answer said.
+    pub list: FunctionList,
+    /// 0 at first, and then what the last answer said.
     pub from: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CsvPart {
-    pub text: String,
+    pub header: String,
+    pub rows: Vec<CsvRow>,
     pub next: Option<u32>,
+}
+
+/// Rows are made image by image, so each says where it goes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CsvRow {
+    pub rank: u32,
+    pub text: String,
 }

@@ -119,6 +119,7 @@ pub struct FunctionList {
     /// Words that must all occur in the mangled or demangled name, in any letter case.
     pub filter: String,
     pub sort: Column,
+    pub is_reversed: bool,
 }
 
 /// Names sort from A, and numbers from the largest.
@@ -132,6 +133,45 @@ pub enum Column {
     CodeBytes,
 }
 
+/// The kernel list, in which functions stand under their template or name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelList {
+    pub arch: Gencode,
+    pub filter: String,
+    /// The names of the groups that the user folded or unfolded.
+    pub toggled: Vec<String>,
+    /// It is listed even if its group is folded.
+    pub current: Option<FunctionId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListKernels {
+    pub list: KernelList,
+    pub rows: Range<u32>,
+}
+
+/// Finds the row of [`KernelList::current`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FindInList {
+    pub list: KernelList,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListedFunction {
+    pub function: FunctionSummary,
+    /// `None` if no other function of its name passes the filter.
+    pub group: Option<ListGroup>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListGroup {
+    /// Whether this is its first row.
+    pub starts_here: bool,
+    pub functions: u32,
+    /// Whether only its first few are listed. `None` if it has no more than those.
+    pub is_folded: Option<bool>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionSummary {
     pub id: FunctionId,
@@ -140,9 +180,15 @@ pub struct FunctionSummary {
     pub short_name: String,
     /// The start of what follows the short name.
     pub arguments: String,
+    /// What tells it from the others of its short name: a scope, arguments, a configuration, an image.
+    pub difference: String,
+    /// Whether another image has a function of the same mangled name.
+    pub is_repeated: bool,
     pub is_kernel: bool,
     pub registers: Option<u32>,
     pub shared: Option<u64>,
+    /// Where Triton recorded it.
+    pub dynamic_shared: Option<u64>,
     pub stack: Option<u64>,
     /// Stores and loads together.
     pub spills: Option<u64>,
@@ -180,6 +226,6 @@ pub struct Locate {
     pub arch: Gencode,
     /// A mangled name, or else a short name, or else a part of a name.
     pub name: String,
-    /// Tells apart the copies that several images hold.
+    /// Tells apart the copies that several images hold. One of another architecture stands for its counterpart.
     pub image: Option<u32>,
 }

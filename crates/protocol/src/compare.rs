@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use cubinscope_api::Gencode;
 use cubinscope_api::diff::{FIGURES, Figure, Half, Sides, Status};
+use cubinscope_api::{Gencode, Unchecked};
 
 /// The names of the comparison's settings. Those in pairs are for the old build and the new.
 pub mod comparing {
@@ -49,7 +49,7 @@ pub struct Comparison {
     pub has_nothing_in_common: bool,
     /// Which of [`FIGURES`] any function has.
     pub columns: [bool; FIGURES.len()],
-    pub warnings: Vec<String>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,6 +34,8 @@ query::queries! {
     ChooseSource -> (),
     Index -> IndexProgress,
     ListFunctions -> Window<FunctionSummary>,
+    ListKernels -> Window<ListedFunction>,
+    FindInList -> Option<u32>,
     ListSizes -> Vec<Share>,
     Locate -> Option<FunctionId>,
 

@@ -42,6 +42,10 @@ pub struct Window<T> {
 }
 
 impl<T> Window<T> {
+    pub fn empty() -> Self {
+        Self { total: 0, start: 0, rows: Vec::new() }
+    }
+
     /// As many of the `wanted` rows as a list of `total` has.
     pub fn of(total: usize, wanted: std::ops::Range<u32>, row: impl FnMut(usize) -> T) -> Self {
         let end = total.min(wanted.end as usize);

@@ -11,16 +11,32 @@ pub const LIST: &str = "list";
 /// A register at an instruction, such as `R6.0x180`.
 pub const TRACE: &str = "trace";
 
+/// Words that the listed functions must have in their names.
+pub const FILTER: &str = "filter";
+/// The [`Column`](crate::Column) that the table of functions is sorted by.
+pub const SORT: &str = "sort";
+/// `1` turns that order round.
+pub const REVERSE: &str = "reverse";
+/// The one code that the overview lists findings of.
+pub const FINDING: &str = "finding";
+/// The [`Grouping`](crate::Grouping) of the overview's sizes.
+pub const SIZES: &str = "sizes";
+
 pub const GPU: &str = "gpu";
 pub const DRIVER: &str = "driver";
 pub const BLOCK: &str = "block";
 pub const DYNAMIC_SHARED: &str = "dynamic-shared";
 pub const CARVEOUT: &str = "carveout";
+/// What-ifs about the open kernel itself.
+pub const REGISTERS: &str = "registers";
+pub const SHARED: &str = "shared";
 
 /// The index of a profile's launch.
 pub const LAUNCH: &str = "launch";
 /// `1` adds up each kernel's launches.
 pub const SUM: &str = "sum";
+/// `1` lists launches in the order they ran, and not the longest first.
+pub const IN_ORDER: &str = "in-order";
 /// What lines are ranked by.
 pub const HEAT: &str = "heat";
 /// [`CALL_SITE`] attributes inlined code to the line that calls it.

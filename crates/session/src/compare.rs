@@ -5,9 +5,9 @@ mod pair;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use cubinscope_api::Gencode;
-use cubinscope_api::diff::{FIGURES, Sides};
-use cubinscope_api::words::count;
+use cubinscope_api::diff::{FIGURES, ImageChange, Sides};
+use cubinscope_api::words::{count, counted};
+use cubinscope_api::{Gencode, Unchecked};
 use cubinscope_protocol::{
     Answers, Candidate, Change, Compare, ComparedBuild, Comparison, ListCandidates, ListChanges,
     OpenOther, Refusal, Window, comparing,
@@ -16,13 +16,14 @@ use cubinscope_protocol::{
 use crate::Session;
 use crate::latest::Latest;
 use cubinscope_core::diff::{self, Comparer, Member, Options, Pair, Plan, Strictness, Summary};
-use cubinscope_core::names::Query;
-use cubinscope_core::{TargetImages, Workspace, short_name};
+use cubinscope_core::names::{Instance, Query, labels};
+use cubinscope_core::{Error, TargetImages, Workspace, short_name};
 
 /// Queries wait while a step runs, so it reads about this many bytes of images, or compares this much code.
 const STEP_BYTES: u64 = 2 << 20;
 const MOST_CANDIDATES: usize = 300;
-const MOST_WARNINGS: usize = 5;
+/// A longer title is cut down to what tells it from those around it.
+const LONGEST_TITLE: usize = 80;
 
 #[derive(Default)]
 pub(crate) struct ComparisonState {
@@ -65,7 +66,10 @@ struct Work {
     compared: usize,
     summaries: Vec<Summary>,
     columns: [bool; FIGURES.len()],
-    warnings: Vec<String>,
+    /// What could not be read of each build.
+    unread: [Vec<Unchecked>; 2],
+    unchecked: Vec<Unchecked>,
+    images: Vec<ImageChange>,
 }
 
 impl Work {
@@ -147,16 +151,35 @@ impl<'a> Compared<'a> {
                 }
                 bytes = bytes.saturating_add(workspace.images()[image].size);
                 work.read[side] += 1;
-                match Member::all(workspace, image) {
-                    Ok(members) => work.members[side].extend(members),
-                    Err(error) => work.warnings.push(error.to_string()),
+                match workspace.module(image) {
+                    Ok(module) => {
+                        work.members[side].extend(Member::of(&module));
+                        work.unread[side].extend(
+                            workspace
+                                .faults(&module)
+                                .into_iter()
+                                .map(|fault| diff::in_build(side, fault)),
+                        );
+                    }
+                    Err(error) => work.unread[side]
+                        .push(diff::in_build(side, unchecked(format!("Image {image}"), &error))),
                 }
             }
         }
         let pairs = work.pairs.get_or_insert_with(|| {
             let pairings =
                 if self.is_mirror() { Vec::new() } else { vec![self.terms.targets.clone()] };
-            Plan { pairings, note: None }.pair(comparer.workspaces, &work.members)
+            let mut pairs = Plan { pairings, note: None }.pair(comparer.workspaces, &work.members);
+            if self.other.is_some() {
+                for side in [0, 1] {
+                    work.unread[side].extend(comparer.unread(side));
+                }
+
+                work.images = comparer.undecoded(&Default::default(), &mut work.unchecked);
+            }
+            work.unchecked
+                .extend(diff::set_aside_unpaired(&mut pairs, work.unread.each_ref().map(Vec::len)));
+            pairs
         });
         for batch in diff::batches(&pairs[work.compared..]) {
             if bytes >= STEP_BYTES {
@@ -173,7 +196,9 @@ impl<'a> Compared<'a> {
                         work.summaries.push(summary);
                     }
                 }
-                Err(error) => work.warnings.push(error.to_string()),
+                Err(error) => {
+                    work.unchecked.push(unchecked(counted(batch.len() as u32, "function"), &error))
+                }
             }
         }
         diff::sort(&mut work.summaries);
@@ -192,15 +217,34 @@ impl<'a> Compared<'a> {
     }
 }
 
+fn unchecked(what: String, error: &Error) -> Unchecked {
+    Unchecked {
+        what,
+        reason: error.to_string().trim_end_matches('.').to_owned(),
+        affects_gate: true,
+    }
+}
+
+/// Puts in place of each long title the part that tells it from the others.
+fn shorten_titles<'a>(titles: impl Iterator<Item = (&'a str, &'a mut String)>) {
+    let mut long: Vec<_> = titles.filter(|(_, title)| title.len() > LONGEST_TITLE).collect();
+    let instances =
+        long.iter().map(|(mangled, title)| Instance { mangled, short: title, configuration: "" });
+    let labels = labels(&instances.collect::<Vec<_>>(), LONGEST_TITLE);
+    for ((_, title), label) in long.iter_mut().zip(labels) {
+        **title = label;
+    }
+}
+
 fn candidate(member: &Member) -> Candidate {
-    let title = format!("{:.200}", short_name(&member.name));
+    let title = short_name(&member.name);
     Candidate { mangled: member.name.clone(), image: member.image as u32, title }
 }
 
 fn change(summary: &Summary) -> Change {
     Change {
         functions: summary.pair().map(|member| member.as_ref().map(candidate)).into(),
-        title: format!("{:.400}", summary.title()),
+        title: summary.title(),
         status: summary.status,
         changes: summary.changed_instructions as u32,
         figures: summary.figures(),
@@ -210,7 +254,17 @@ fn change(summary: &Summary) -> Change {
 
 impl Answers<OpenOther> for Session {
     fn answer(&self, OpenOther { name }: OpenOther) -> Result<(), Refusal> {
-        let workspace = Workspace::open(self.given().to_vec())?;
+        let is_source =
+            || self.given().iter().any(|file| crate::sources::is_named_like_source(&file.name));
+        let workspace = match Workspace::open(self.given().to_vec()) {
+            Err(Error::Foreign { .. } | Error::NoDeviceCode { .. }) if is_source() => {
+                return Err(Refusal(format!(
+                    "{name} is source text, and a comparison is between two builds. Give the other build's \
+                     binary, together with its sources if you want to see their text."
+                )));
+            }
+            opened => opened?,
+        };
         if TargetImages::group(workspace.images()).is_empty() {
             return Err(Refusal(format!("{name} has no cubin and no PTX to compare.")));
         }
@@ -242,8 +296,7 @@ impl Answers<Compare> for Session {
                     .collect(),
             }
         };
-        let opening = compared.other.iter().flat_map(|other| other.workspace.warnings());
-        let warnings = opening.map(|warning| &warning.message).chain(&work.warnings);
+        let unchecked = [&work.unread[0][..], &work.unread[1], &work.unchecked].concat();
         Ok(Some(Comparison {
             builds: [0, 1].map(build).into(),
             steps: state.clock.get(),
@@ -251,11 +304,11 @@ impl Answers<Compare> for Session {
             headline: if compared.is_mirror() {
                 "Choose two functions of this file to compare.".to_owned()
             } else {
-                diff::headline(&work.summaries)
+                diff::whole_headline(&work.summaries, &work.images, &unchecked)
             },
             has_nothing_in_common: diff::has_nothing_in_common(&work.summaries),
             columns: work.columns,
-            warnings: warnings.take(MOST_WARNINGS).cloned().collect(),
+            unchecked,
         }))
     }
 }
@@ -269,7 +322,11 @@ impl Answers<ListChanges> for Session {
             summary.versions.iter().flatten().any(|version| filter.matches(&version.described.name))
         };
         let wanted: Vec<_> = work.summaries.iter().filter(is_wanted).collect();
-        Ok(Window::of(wanted.len(), rows, |row| change(wanted[row])))
+        let mut window = Window::of(wanted.len(), rows, |row| change(wanted[row]));
+        shorten_titles(window.rows.iter_mut().filter_map(|Change { functions, title, .. }| {
+            Some((functions.after.as_ref().or(functions.before.as_ref())?.mangled.as_str(), title))
+        }));
+        Ok(window)
     }
 }
 
@@ -279,7 +336,18 @@ impl Answers<ListCandidates> for Session {
         let filter = Query::new(&query.filter);
         let candidates = work.borrow().members.each_ref().map(|members| {
             let wanted = members.iter().filter(|member| filter.matches(&member.name));
-            let mut candidates: Vec<_> = wanted.take(MOST_CANDIDATES).map(candidate).collect();
+            let wanted: Vec<_> = wanted.take(MOST_CANDIDATES).collect();
+            let mut candidates: Vec<_> = wanted.iter().copied().map(candidate).collect();
+            shorten_titles(candidates.iter_mut().map(|it| (it.mangled.as_str(), &mut it.title)));
+            for (candidate, member) in candidates.iter_mut().zip(&wanted) {
+                if wanted
+                    .iter()
+                    .any(|other| other.name == member.name && other.image != member.image)
+                {
+                    let options = member.identity.options.as_deref().unwrap_or_default();
+                    candidate.title += &format!(" {options} · image {}", member.image);
+                }
+            }
             candidates.sort_by(|a, b| a.title.cmp(&b.title));
             candidates
         });

@@ -58,9 +58,15 @@ impl Answers<ListFindings> for Session {
 }
 
 pub(crate) fn fact(session: &Session, view: &View) -> Vec<StripFact> {
-    let mut findings = session.found(view).findings.clone();
+    let found = session.found(view);
+    let mut findings = found.findings.clone();
     findings.retain(|finding| finding.severity > Severity::Note);
-    let Some(worst) = findings.first() else { return Vec::new() };
+    let Some(worst) = findings.first() else {
+        let Some(gap) = found.unchecked.first() else { return Vec::new() };
+        let fact =
+            Fact::new("Findings", "not all checked".to_owned(), &gap.message().replace('`', ""));
+        return vec![StripFact::linked(Fact { tone: Tone::Warning, ..fact }, Tab::Findings)];
+    };
     let mut titles = Vec::new();
     for title in findings.iter().map(|finding| finding.code.title()) {
         if !titles.contains(&title) {

@@ -7,6 +7,7 @@ use cubinscope_api::Gencode;
 use cubinscope_protocol::{Answers, FunctionId, FunctionSummary, Index, IndexProgress, Refusal};
 
 use crate::Session;
+use crate::labels::Labels;
 use crate::names::Name;
 use cubinscope_core::{Module, TargetImages, Workspace};
 
@@ -30,6 +31,7 @@ pub(crate) struct TargetIndex {
     pub images: Vec<usize>,
     pub read: usize,
     pub entries: Vec<Entry>,
+    pub labels: Labels,
 }
 
 pub(crate) struct Entry {
@@ -37,7 +39,10 @@ pub(crate) struct Entry {
     pub name: Rc<Name>,
     pub is_kernel: bool,
     pub registers: Option<u32>,
+    /// Triton's options, in words.
+    pub configuration: Option<Rc<str>>,
     pub shared: Option<u64>,
+    pub dynamic_shared: Option<u64>,
     pub stack: Option<u64>,
     pub spills: Option<u64>,
     pub code_bytes: Option<u64>,
@@ -50,6 +55,7 @@ impl Catalog {
             images,
             read: 0,
             entries: Vec::new(),
+            labels: Labels::default(),
         };
         let targets = TargetImages::group(workspace.images()).into_iter().map(unread).collect();
         let warnings = workspace.warnings().iter().map(|warning| warning.message.clone()).collect();
@@ -87,8 +93,9 @@ impl Catalog {
             match workspace.load(image, std::mem::take(&mut self.buffer)) {
                 Ok(module) => {
                     let entries = (0..).map_while(|index| self.entry(&module, index));
-                    let mut entries = entries.collect();
-                    self.targets[position].entries.append(&mut entries);
+                    for entry in entries.collect::<Vec<_>>() {
+                        self.targets[position].add(entry);
+                    }
                     self.buffer = module.into_buffer();
                 }
                 Err(error) => self.warnings.push(error.to_string()),
@@ -105,7 +112,9 @@ impl Catalog {
             name: name.or_insert_with(|| Rc::new(Name::new(mangled))).clone(),
             is_kernel,
             registers: resources.registers,
+            configuration: module.triton().map(|triton| triton.words().into()),
             shared: resources.shared,
+            dynamic_shared: module.triton().map(|triton| triton.dynamic_shared),
             stack: resources.stack.map(u64::from),
             spills: resources.spilled(),
             code_bytes: resources.code_size,
@@ -114,32 +123,42 @@ impl Catalog {
 }
 
 impl TargetIndex {
+    fn add(&mut self, entry: Entry) {
+        self.labels.add(&entry.name.short, self.entries.len());
+        self.entries.push(entry);
+    }
+
+    /// What a list shows of a function of this architecture, which need not have been indexed yet.
+    pub fn summary(&self, workspace: &Workspace, entry: &Entry) -> FunctionSummary {
+        let label = self.labels.of(workspace, &self.entries, entry);
+        FunctionSummary {
+            id: entry.id,
+            mangled: entry.name.mangled.clone(),
+            short_name: entry.name.short.clone(),
+            arguments: entry.name.arguments.clone(),
+            difference: label.difference,
+            is_repeated: label.is_repeated,
+            is_kernel: entry.is_kernel,
+            registers: entry.registers,
+            shared: entry.shared,
+            dynamic_shared: entry.dynamic_shared,
+            stack: entry.stack,
+            spills: entry.spills,
+            code_bytes: entry.code_bytes,
+        }
+    }
+
     pub fn is_complete(&self) -> bool {
         self.read == self.images.len()
-    }
-}
-
-impl Entry {
-    pub fn summary(&self) -> FunctionSummary {
-        FunctionSummary {
-            id: self.id,
-            mangled: self.name.mangled.clone(),
-            short_name: self.name.short.clone(),
-            arguments: self.name.arguments.clone(),
-            is_kernel: self.is_kernel,
-            registers: self.registers,
-            shared: self.shared,
-            stack: self.stack,
-            spills: self.spills,
-            code_bytes: self.code_bytes,
-        }
     }
 }
 
 impl Session {
     /// What a list shows of a function, and all that the page needs in order to open it.
     pub fn summary(&self, module: &Module, function: usize) -> Option<FunctionSummary> {
-        Some(self.catalog.borrow_mut().entry(module, function)?.summary())
+        let mut catalog = self.catalog.borrow_mut();
+        let entry = catalog.entry(module, function)?;
+        Some(catalog.target(module.image().gencode()?)?.summary(&self.workspace, &entry))
     }
 }
 

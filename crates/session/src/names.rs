@@ -1,6 +1,7 @@
 //! A C++ name in the forms that a list needs.
 
-use cubinscope_core::names::{demangle, searchable};
+use cubinscope_core::names::{demangle, searchable, short_name};
+use std::cell::OnceCell;
 
 /// More than a list or a heading has room for.
 const LONGEST_ARGUMENTS: usize = 240;
@@ -13,6 +14,7 @@ pub(crate) struct Name {
     pub arguments: String,
     /// The demangled and the mangled name, in lower case.
     pub searchable: String,
+    title: OnceCell<String>,
 }
 
 impl Name {
@@ -24,7 +26,13 @@ impl Name {
             short: short.to_owned(),
             arguments: without_namespaces(arguments),
             searchable: searchable(mangled, &demangled),
+            title: OnceCell::new(),
         }
+    }
+
+    /// With its scope and template arguments.
+    pub fn title(&self) -> &str {
+        self.title.get_or_init(|| short_name(&self.mangled))
     }
 }
 

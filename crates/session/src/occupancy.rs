@@ -1,10 +1,10 @@
 //! Occupancy for the drawer and the strip of facts.
 
 use cubinscope_api::words::percent;
-use cubinscope_api::{BlockSizeFrom, LaunchSettings};
+use cubinscope_api::{BlockSizeFrom, parse_bytes};
 use cubinscope_protocol::{
-    Answers, Calculate, CalculatedOccupancy, Calculation, Fact, Refusal, StripFact, Tab, Tone,
-    setting,
+    Answers, Calculate, CalculatedOccupancy, Calculation, Fact, LaunchForm, Refusal, StripFact,
+    Tab, Tone, setting,
 };
 
 use crate::{Session, View};
@@ -12,30 +12,50 @@ use cubinscope_core::{Error, Launch, LaunchOptions, gpu_classes};
 
 impl Answers<Calculate> for Session {
     fn answer(&self, query: Calculate) -> Result<Calculation, Refusal> {
-        let Some(function) = query.function else { return Ok(calculate(&query.settings)) };
+        let Some(function) = query.function else { return Ok(calculate(&query.form)) };
         let view = self.view(function)?;
-        let options = match self.launch_options(&query.settings) {
+        let options = match self.launch_options(&query.form) {
             Ok(options) => options,
             Err(error) => return Ok(calculation(Err(error))),
         };
         let (launch, caution) = self.launch(&view, &options);
-        Ok(Calculation { caution, ..calculation(launch) })
+        Ok(Calculation { caution, ..calculation(launch.map_err(Refusal::from)) })
     }
 }
 
-/// The occupancy of a launch that the settings describe in full.
-pub fn calculate(settings: &LaunchSettings) -> Calculation {
-    calculation(LaunchOptions::try_from(settings).and_then(|options| Launch::new(&options)))
+/// The occupancy of a launch that a form describes in full.
+pub fn calculate(form: &LaunchForm) -> Calculation {
+    calculation(read(form).and_then(|options| Ok(Launch::new(&options)?)))
 }
 
-fn calculation(launch: Result<Launch, Error>) -> Calculation {
+fn calculation(launch: Result<Launch, Refusal>) -> Calculation {
     let result = launch
         .map(|launch| CalculatedOccupancy { now: launch.explained(), curves: launch.curves() });
-    Calculation {
-        result: result.map_err(|error| error.to_string()),
-        caution: None,
-        gpus: gpu_classes(),
+    Calculation { result: result.map_err(|refusal| refusal.0), caution: None, gpus: gpu_classes() }
+}
+
+fn read(form: &LaunchForm) -> Result<LaunchOptions, Refusal> {
+    fn field<T>(
+        label: &str,
+        text: &Option<String>,
+        parse: fn(&str) -> Result<T, &'static str>,
+    ) -> Result<Option<T>, Refusal> {
+        let Some(text) = text else { return Ok(None) };
+        parse(text)
+            .map(Some)
+            .map_err(|advice| Refusal(format!("{label} cannot be `{text}`: {advice}.")))
     }
+    let number =
+        |text: &str| text.trim().trim_end_matches('%').parse().or(Err("give a whole number"));
+    Ok(LaunchOptions {
+        gpu: form.gpu.as_deref().map(str::parse).transpose()?,
+        block: field("The block", &form.block, str::parse)?,
+        registers: field("The registers", &form.registers, number)?,
+        shared: field("Static shared memory", &form.shared, parse_bytes)?,
+        dynamic_shared: field("Dynamic shared memory", &form.dynamic_shared, parse_bytes)?,
+        carveout: field("The carve-out", &form.carveout, number)?,
+        profiled: None,
+    })
 }
 
 impl Session {
@@ -52,17 +72,24 @@ impl Session {
         (self.workspace.launch(&loaded, options), note)
     }
 
-    pub(crate) fn launch_settings(&self) -> LaunchSettings {
-        LaunchSettings::from_link(|name| self.setting(name))
+    /// The launch that the user described, without the what-ifs about the kernel itself.
+    pub(crate) fn launch_settings(&self) -> LaunchForm {
+        LaunchForm { registers: None, shared: None, ..LaunchForm::of(&self.settings) }
     }
 
-    pub(crate) fn launch_options(&self, settings: &LaunchSettings) -> Result<LaunchOptions, Error> {
-        Ok(LaunchOptions { profiled: self.setting(setting::LAUNCH), ..settings.try_into()? })
+    pub(crate) fn launch_options(&self, form: &LaunchForm) -> Result<LaunchOptions, Refusal> {
+        Ok(LaunchOptions { profiled: self.setting(setting::LAUNCH), ..read(form)? })
     }
 }
 
 pub(crate) fn fact(session: &Session, view: &View) -> Vec<StripFact> {
-    let Ok(options) = session.launch_options(&session.launch_settings()) else { return Vec::new() };
+    let options = match session.launch_options(&session.launch_settings()) {
+        Ok(options) => options,
+        Err(Refusal(message)) => {
+            let fact = Fact::new("Occupancy", "bad setting".to_owned(), &message.replace('`', ""));
+            return vec![StripFact::linked(Fact { tone: Tone::Error, ..fact }, Tab::Occupancy)];
+        }
+    };
     let launch = session.launch(view, &options).0.ok();
     let Some(now) = launch.filter(|_| view.function.is_kernel()).map(|launch| launch.explained())
     else {

@@ -176,6 +176,13 @@ impl Overlay {
         &self.measurement.functions[self.function]
     }
 
+    fn most_samples(&self, key: RowKey) -> u64 {
+        match key {
+            RowKey::Sass { .. } => self.most_instruction_samples,
+            _ => self.most_line_samples,
+        }
+    }
+
     fn counts(&self, view: &View, key: RowKey) -> Counts {
         if let RowKey::Source { file, line } = key {
             return self.lines.get(&SourceLine { file, line }).copied().unwrap_or_default();

@@ -1,14 +1,14 @@
 //! What a binary records about its functions: in the strip, in the drawer, and as CSV.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use cubinscope_api::words::count;
 use cubinscope_protocol::{
-    Answers, CsvPart, ExportCsv, Fact, ListFacts, Refusal, StripFact, Tab, Tone,
+    Answers, CsvPart, CsvRow, ExportCsv, Fact, ListFacts, Refusal, StripFact, Tab, Tone,
 };
 
 use crate::{Session, View};
-use cubinscope_core::names::Query;
 use cubinscope_core::{FunctionResources, ImageBuild};
 
 /// The facts of [`FunctionResources::other_facts`] that change how a kernel may be launched.
@@ -47,29 +47,42 @@ impl Answers<ListFacts> for Session {
 }
 
 impl Answers<ExportCsv> for Session {
-    fn answer(&self, query: ExportCsv) -> Result<CsvPart, Refusal> {
+    fn answer(&self, ExportCsv { list, from }: ExportCsv) -> Result<CsvPart, Refusal> {
+        let mut part = CsvPart {
+            header: FunctionResources::CSV_HEADER.to_owned(),
+            rows: Vec::new(),
+            next: None,
+        };
         let catalog = self.catalog.borrow();
-        let entries = catalog.target(query.arch).map_or(&[][..], |target| &target.entries);
-        let filter = Query::new(&query.filter);
-        let mut text = if query.from == 0 { FunctionResources::CSV_HEADER } else { "" }.to_owned();
-        let (mut next, mut bytes) = (entries.len().min(query.from as usize), 0);
-        for of_image in entries[next..].chunk_by(|a, b| a.id.image == b.id.image) {
+        let Some(target) = catalog.target(list.arch) else { return Ok(part) };
+        let ranks: HashMap<_, _> =
+            self.matches.borrow_mut().sorted(target, &list).iter().copied().zip(0..).collect();
+        let (mut start, mut bytes) = (from, 0);
+        let rest = target.entries.get(from as usize..).unwrap_or_default();
+        for of_image in rest.chunk_by(|a, b| a.id.image == b.id.image) {
             if bytes >= PART_BYTES {
+                part.next = Some(start);
                 break;
             }
-            next += of_image.len();
-            let passing = of_image
-                .iter()
-                .filter(|entry| filter.finds(&entry.name.mangled, &entry.name.searchable));
-            let Some(first) = passing.clone().next() else { continue };
-            let module = self.workspace.load(first.id.image as usize, Vec::new())?;
+            let passing: Vec<_> = (start..)
+                .zip(of_image)
+                .filter_map(|(at, entry)| Some((*ranks.get(&at)?, entry)))
+                .collect();
+            start += of_image.len() as u32;
+            if passing.is_empty() {
+                continue;
+            }
+            let module = self.workspace.load(of_image[0].id.image as usize, Vec::new())?;
             let build = Arc::new(ImageBuild::of(&module));
-            let rows = passing.filter_map(|entry| {
-                FunctionResources::of(&module, entry.id.index as usize, build.clone())
-            });
-            text.extend(rows.map(|resources| resources.csv()));
+            for (rank, entry) in passing {
+                if let Some(resources) =
+                    FunctionResources::of(&module, entry.id.index as usize, build.clone())
+                {
+                    part.rows.push(CsvRow { rank, text: resources.csv() });
+                }
+            }
             bytes += module.image().size;
         }
-        Ok(CsvPart { text, next: (next < entries.len()).then_some(next as u32) })
+        Ok(part)
     }
 }

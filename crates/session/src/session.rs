@@ -9,10 +9,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::View;
-use crate::catalog::Matches;
 use crate::compare::ComparisonState;
 use crate::gpus::Judged;
 use crate::index::Catalog;
+use crate::list::Matches;
 use crate::profile::ProfileCache;
 use crate::sources::{self, Sources};
 use crate::sweep::Swept;
@@ -28,7 +28,7 @@ pub struct Session {
     pub name: String,
     pub(crate) catalog: RefCell<Catalog>,
     pub(crate) sources: RefCell<Sources>,
-    settings: Settings,
+    pub(crate) settings: Settings,
     given: Vec<Input>,
     /// The latest last.
     views: RefCell<Vec<Rc<View>>>,

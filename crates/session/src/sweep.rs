@@ -1,6 +1,6 @@
 //! The findings of a whole architecture, gathered a few functions at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cubinscope_api::{Finding, FindingCode, Unchecked};
 use cubinscope_core::{CheckOptions, Examination, Workspace};
@@ -29,14 +29,26 @@ pub(crate) struct Swept {
 #[derive(Clone, Default)]
 struct OfCode {
     count: u32,
-    /// Each with the position of its function in the index.
+    /// The most severe of each name, with the position of its function in the index.
     worst: Vec<(Finding, usize)>,
+    /// By short name, the functions that have one.
+    instances: HashMap<String, BTreeSet<usize>>,
 }
 
 impl OfCode {
-    fn add(&mut self, finding: Finding, entry: usize) {
-        let place = self.worst.partition_point(|(kept, _)| kept.rank() <= finding.rank());
+    fn add(&mut self, finding: Finding, entry: usize, entries: &[Entry]) {
         self.count += 1;
+        let name = &entries[entry].name.short;
+        if !finding.function.is_empty() {
+            self.instances.entry(name.clone()).or_default().insert(entry);
+            let is_namesake =
+                |&(_, other): &(_, usize)| other != entry && entries[other].name.short == *name;
+            if self.worst.iter().any(|kept| is_namesake(kept) && kept.0.rank() <= finding.rank()) {
+                return;
+            }
+            self.worst.retain(|kept| !is_namesake(kept));
+        }
+        let place = self.worst.partition_point(|(kept, _)| kept.rank() <= finding.rank());
         self.worst.insert(place, (Finding { sites: Vec::new(), ..finding }, entry));
         self.worst.truncate(KEPT);
     }
@@ -64,7 +76,7 @@ impl Swept {
             for finding in found.findings.drain(..) {
                 let is_its = |entry: &Entry| finding.index == Some(entry.id.index as usize);
                 let entry = start + entries[start..self.done].iter().position(is_its).unwrap_or(0);
-                self.by_code.entry(finding.code).or_default().add(finding, entry);
+                self.by_code.entry(finding.code).or_default().add(finding, entry, entries);
             }
             self.examination.merge(found);
         }
@@ -84,7 +96,7 @@ impl Swept {
         let mut by_code = self.by_code.clone();
         for finding in self.examination.build_findings() {
             let entry = first_of_member.get(&finding.member).copied().unwrap_or(0);
-            by_code.entry(finding.code).or_default().add(finding, entry);
+            by_code.entry(finding.code).or_default().add(finding, entry, entries);
         }
         by_code
     }
@@ -111,6 +123,7 @@ impl Answers<Sweep> for Session {
             by_code.iter().filter(|(code, _)| query.code.is_none_or(|only| only == **code));
         let mut worst: Vec<_> = wanted.flat_map(|(_, of_code)| &of_code.worst).collect();
         worst.sort_by_key(|(finding, _)| finding.rank());
+        let rows = KEPT.min(worst.len()) as u32;
         worst.truncate(KEPT.min(query.most as usize));
         Ok(SweepProgress {
             done: swept.done as u32,
@@ -124,9 +137,14 @@ impl Answers<Sweep> for Session {
             worst: (worst.into_iter())
                 .map(|(finding, entry)| SweptFinding {
                     finding: finding.clone(),
-                    function: target.entries[*entry].summary(),
+                    function: target.summary(&self.workspace, &target.entries[*entry]),
+                    instances: by_code[&finding.code]
+                        .instances
+                        .get(&target.entries[*entry].name.short)
+                        .map_or(1, |all| all.len() as u32),
                 })
                 .collect(),
+            rows,
         })
     }
 }

@@ -26,8 +26,12 @@ fn open(paths: &[&str]) -> (Session, Vec<FunctionSummary>) {
     let (Opened::Binary(overview), Some(session)) = opened else {
         panic!("{paths:?} hold no code")
     };
-    let list =
-        FunctionList { arch: overview.first_arch, filter: String::new(), sort: Column::Name };
+    let list = FunctionList {
+        arch: overview.first_arch,
+        filter: String::new(),
+        sort: Column::Name,
+        is_reversed: false,
+    };
     let functions = ask(&session, ListFunctions { list, rows: 0..u32::MAX }).rows;
     assert!(!functions.is_empty());
     (session, functions)

@@ -48,7 +48,7 @@ fn read(request: &[u8]) -> Result<(Request, Settings), Refusal> {
 
 fn answer_without_files(request: &[u8]) -> Result<Calculation, Refusal> {
     match read(request) {
-        Ok((Request::Calculate(query), _)) => Ok(calculate(&query.settings)),
+        Ok((Request::Calculate(query), _)) => Ok(calculate(&query.form)),
         _ => Err(Refusal("No file was given.".to_owned())),
     }
 }

@@ -20,7 +20,7 @@ pub struct Member {
     pub index: usize,
     /// Mangled.
     pub name: String,
-    pub(super) identity: Identity,
+    pub identity: Identity,
 }
 
 /// A function of the old build and what it became. One may be missing.
@@ -36,7 +36,7 @@ impl Member {
         Ok(Self::of(&*workspace.module(image)?))
     }
 
-    pub(super) fn of(module: &Module) -> Vec<Self> {
+    pub fn of(module: &Module) -> Vec<Self> {
         let image = module.image().index;
         let member =
             |it: Identity| Self { image, index: it.index, name: it.name.to_string(), identity: it };

@@ -1,9 +1,9 @@
 //! What the user says about a launch.
 
 use cubinscope_analysis::gpu::Gpu;
-use cubinscope_api::{BlockShape, LaunchSettings};
+use cubinscope_api::BlockShape;
 
-use crate::Error;
+
 
 /// What is left open comes from a profile, Triton's JSON and the kernel, in that order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,18 +20,3 @@ pub struct LaunchOptions {
     pub profiled: Option<usize>,
 }
 
-impl TryFrom<&LaunchSettings> for LaunchOptions {
-    type Error = Error;
-
-    fn try_from(settings: &LaunchSettings) -> Result<Self, Error> {
-        Ok(Self {
-            gpu: settings.gpu.as_deref().map(str::parse).transpose()?,
-            block: settings.block_size.map(BlockShape::flat),
-            registers: settings.registers,
-            shared: settings.shared,
-            dynamic_shared: settings.dynamic_shared,
-            carveout: settings.carveout,
-            profiled: None,
-        })
-    }
-}

@@ -13,8 +13,10 @@ use cubinscope_protocol::{
 use super::{Compared, Terms, Work, candidate, change};
 use crate::Session;
 use crate::latest::Latest;
-use cubinscope_core::diff::{Detail, Member, Pair, Shown, Summary};
-use cubinscope_core::{PathMatch, SourceText, Workspace, match_path, short_name};
+use cubinscope_core::diff::{Detail, Pair, Shown, Summary};
+use cubinscope_core::names::Query;
+use cubinscope_core::source::{Encoding, Lookup, SourceFiles};
+use cubinscope_core::{SourceText, Workspace};
 
 const CONTEXT: usize = 3;
 const MOST_LINES: usize = 500;
@@ -44,11 +46,8 @@ impl Compared<'_> {
         [0, 1].map(|side| {
             let (name, members) = (names[side].as_ref()?, &work.members[side]);
             let image = self.session.setting::<usize>(comparing::IMAGE[side]);
-            let named = members.iter().filter(|member| member.name == *name);
-            let found = named.min_by_key(|member| Some(member.image) != image);
-            let found =
-                found.or_else(|| members.iter().find(|at| short_name(&at.name) == *name))?;
-            Some(Member::new(found.image, found.index, &found.name))
+            let closest = Query::new(name).closest(members, |member| &member.name);
+            closest.into_iter().min_by_key(|member| Some(member.image) != image).cloned()
         })
     }
 
@@ -107,7 +106,7 @@ impl Answers<DescribeChange> for Session {
         let mut sources = compared.comparer().workspaces.map(Sources::new);
         let line = |(line, row): &(LineChange, Option<usize>)| ChangedLine {
             title: line.title(),
-            source: [sources[0].line(&line.before), sources[1].line(&line.after)].into(),
+            source: own_texts(&mut sources, line),
             samples: line.samples.map(Figure::of_counts).unwrap_or_default(),
             instructions: Figure::of_counts(line.instructions),
             message: line.message.clone(),
@@ -138,34 +137,38 @@ fn notes_of(summary: &Summary, unlisted_lines: usize) -> Vec<Figure> {
     findings.chain(notes.map(|text| Figure { text, trend: Trend::Steady })).collect()
 }
 
+/// A line goes by its name in the new build, so the old text never stands there alone.
+fn own_texts([old, new]: &mut [Sources; 2], line: &LineChange) -> Sides<Option<String>> {
+    let after = new.line(&line.after);
+    let before = old.line(&line.before).filter(|_| after.is_some() || line.after.is_none());
+    Sides { before, after }
+}
+
 /// The sources that came with one build. Those given later may be of either, so they are not used.
-struct Sources<'a> {
-    workspace: &'a Workspace,
+struct Sources {
+    files: SourceFiles,
     texts: HashMap<String, Option<SourceText>>,
 }
 
-impl<'a> Sources<'a> {
-    fn new(workspace: &'a Workspace) -> Self {
-        Self { workspace, texts: HashMap::new() }
+impl Sources {
+    fn new(workspace: &Workspace) -> Self {
+        Self { files: SourceFiles::of(workspace), texts: HashMap::new() }
     }
 
     fn line(&mut self, location: &Option<Location>) -> Option<String> {
         let Location { file, line } = location.as_ref()?;
-        let text = self.texts.entry(file.clone()).or_insert_with(|| {
-            let files = self.workspace.other_files().iter().filter(|file| file.what.is_text());
-            let files: Vec<_> = files.collect();
-            match match_path(file, files.iter().map(|file| file.path.as_str())) {
-                PathMatch::One(index) => Some(SourceText::decode(&files[index].read().ok()?)),
-                _ => None,
-            }
-        });
+        let text =
+            self.texts.entry(file.clone()).or_insert_with(|| match self.files.matches(file) {
+                Lookup::Found(found, _) => found.text(Encoding::default()).ok(),
+                Lookup::Missing | Lookup::Ambiguous(_) => None,
+            });
         Some(format!("{:.300}", text.as_ref()?.line(*line)?.trim()))
     }
 }
 
 impl Answers<ListAligned> for Session {
     fn answer(&self, query: ListAligned) -> Result<Window<AlignedRow>, Refusal> {
-        let nothing = Window { total: 0, start: 0, rows: Vec::new() };
+        let nothing = Window::empty();
         let Some(compared) = Compared::of(self) else { return Ok(nothing) };
         let pair = compared.chosen(&compared.work().borrow());
         let aligned = compared.aligned(&pair)?;

@@ -43,16 +43,24 @@ fn heat_cell(session: &Session, view: &View, key: RowKey) -> Option<Cell> {
     let measured = Heat::ALL.into_iter().filter(|other| other.of(&counts) > 0);
     let figures =
         measured.map(|other| format!("{} {}", words::count(other.of(&counts)), other.noun()));
-    (part > 0).then(|| Cell {
+    if part == 0 {
+        return None;
+    }
+    let stalls = if heat == Heat::Samples {
+        stall_bar(&counts, overlay.most_samples(key))
+    } else {
+        Vec::new()
+    };
+    Some(Cell {
         text: words::share(part, whole),
-        meaning: figures.collect::<Vec<_>>().join("\n"),
-        percent: Some(scaled(part, whole, 100) as u8),
+        meaning: figures.chain(words::stall_shares(&counts)).collect::<Vec<_>>().join("\n"),
+        percent: stalls.is_empty().then(|| scaled(part, whole, 100) as u8),
+        bar: stalls,
         tone: match whole / part {
             ..HOT_ONE_IN => Tone::Error,
             HOT_ONE_IN..WARM_ONE_IN => Tone::Warning,
             _ => Tone::Plain,
         },
-        ..Cell::default()
     })
 }
 
@@ -61,9 +69,9 @@ pub(crate) const STALLS: Gutter = Gutter {
     title: "Stalls",
     meaning: "Why warps waited here. The Profile drawer explains the colours",
     panes: Panes::Only(&[Pane::SOURCE, Pane::SASS]),
-    width: 5,
-    shown_at_first: true,
-    gives_way: Some(4),
+    width: 8,
+    shown_at_first: false,
+    gives_way: None,
     applies: |session, view| {
         session.overlay(view).is_some_and(|overlay| {
             overlay.heat == Some(Heat::Samples) && !overlay.measurement.total.stalls().is_empty()
@@ -72,13 +80,10 @@ pub(crate) const STALLS: Gutter = Gutter {
     cell: |session, view, key| {
         let overlay = session.overlay(view)?;
         let counts = overlay.counts(view, key);
-        let most = match key {
-            RowKey::Sass { .. } => overlay.most_instruction_samples,
-            _ => overlay.most_line_samples,
-        };
+
         (counts.get(Counter::Samples) > 0).then(|| Cell {
             meaning: words::stall_shares(&counts).collect::<Vec<_>>().join("\n"),
-            bar: stall_bar(&counts, most),
+            bar: stall_bar(&counts, overlay.most_samples(key)),
             ..Cell::default()
         })
     },

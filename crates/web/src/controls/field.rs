@@ -25,8 +25,11 @@ pub fn Field(props: &FieldProps) -> Html {
     let input = use_node_ref();
     // Text that is being typed must survive a redraw, so the value is set only when it changes.
     use_effect_with((input.clone(), props.value.clone()), |(input, value)| {
-        if let Some(input) = input.cast::<HtmlInputElement>() {
-            input.set_value(value.as_deref().unwrap_or_default());
+        let value = value.as_deref().unwrap_or_default();
+        if let Some(input) = input.cast::<HtmlInputElement>()
+            && input.value().trim() != value
+        {
+            input.set_value(value);
         }
     });
     let report = {
@@ -46,13 +49,12 @@ pub fn Field(props: &FieldProps) -> Html {
             <input
                 ref={input}
                 type="text"
-                inputmode={props.is_number.then_some("numeric")}
-                pattern={props.is_number.then_some("[0-9]{1,9}")}
+                class={props.is_number.then_some("figure")}
                 autocomplete="off"
                 spellcheck="false"
                 list={list.clone()}
                 placeholder={props.placeholder.clone()}
-                oninput={props.is_number.then(|| only_numbers(&report))}
+                oninput={props.is_number.then(|| report.reform(drop))}
                 onchange={(!props.is_number).then(|| report.reform(drop))}
             />
             if let Some(id) = list {
@@ -62,16 +64,6 @@ pub fn Field(props: &FieldProps) -> Html {
             }
         </label>
     }
-}
-
-/// Anything else is marked as wrong, and leaves the last number in force.
-fn only_numbers(report: &Callback<()>) -> Callback<InputEvent> {
-    let report = report.clone();
-    Callback::from(move |event: InputEvent| {
-        if event.target_unchecked_into::<HtmlInputElement>().check_validity() {
-            report.emit(());
-        }
-    })
 }
 
 /// Every product and compute capability, the newest first.

@@ -1,7 +1,7 @@
 //! How a finding looks, wherever it is listed.
 
-use cubinscope_api::words::file_name;
-use cubinscope_api::{Finding, Location, Severity};
+use cubinscope_api::words::{counted, file_name};
+use cubinscope_api::{Finding, Location, Severity, Unchecked};
 use yew::prelude::*;
 
 use crate::controls::format::prose;
@@ -33,4 +33,19 @@ pub fn finding_entry(finding: &Finding, places: Html) -> Html {
 
 pub fn location_name(location: &Location) -> String {
     format!("{}:{}", file_name(&location.file), location.line)
+}
+
+/// What an answer does not cover.
+pub fn unchecked_list(title: &str, unchecked: &[Unchecked]) -> Html {
+    const OPEN_AT_MOST: usize = 3;
+    html! {
+        if !unchecked.is_empty() {
+            <details class="caution unchecked" open={unchecked.len() <= OPEN_AT_MOST}>
+                <summary><span role="alert">{format!("{title}: {}", counted(unchecked.len() as u32, "part"))}</span></summary>
+                <ul tabindex="0">
+                    for part in unchecked { <li>{prose(&part.message())}</li> }
+                </ul>
+            </details>
+        }
+    }
 }

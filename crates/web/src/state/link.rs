@@ -63,6 +63,10 @@ impl Move {
         Self::Set(name.to_owned(), None)
     }
 
+    pub fn switch(name: &str, is_on: bool) -> Self {
+        if is_on { Self::set(name, 1) } else { Self::unset(name) }
+    }
+
     pub fn open_tab(tab: Tab) -> Self {
         Self::set(setting::DRAWER, tab.id())
     }
@@ -77,6 +81,9 @@ impl Move {
     }
 }
 
+/// The settings that mean nothing for any other function.
+const OF_ONE_FUNCTION: [&str; 3] = [setting::TRACE, setting::REGISTERS, setting::SHARED];
+
 /// The fields that hold a position in these panes.
 const POSITION_FIELDS: [(Pane, &str); 3] =
     [(Pane::SOURCE, "line"), (Pane::PTX, "ptx"), (Pane::SASS, "offset")];
@@ -86,14 +93,15 @@ const OTHER_POSITION: &str = "at";
 impl Link {
     pub fn apply(&mut self, change: Move) {
         if matches!(change, Move::Overview | Move::Function { .. }) {
-            self.stop_tracing();
+            self.unset(&OF_ONE_FUNCTION);
         }
         match change {
             Move::Overview => {
                 (self.kernel, self.image, self.file, self.position) = Default::default()
             }
             Move::Arch(arch) => {
-                (self.arch, self.image) = (Some(arch.to_string()), None);
+                // The image stays, so that the worker can find its counterpart.
+                self.arch = Some(arch.to_string());
                 self.keep_only_source_line();
             }
             Move::Function { name, image, keep_line } => {
@@ -133,15 +141,12 @@ impl Link {
         self
     }
 
-    /// A traced register belongs to one offset of one function.
-    fn stop_tracing(&mut self) {
-        if self.settings.contains_key(setting::TRACE) {
-            Rc::make_mut(&mut self.settings).remove(setting::TRACE);
-        }
+    pub fn unset(&mut self, names: &[&str]) {
+        Rc::make_mut(&mut self.settings).retain(|name, _| !names.contains(&name.as_str()));
     }
 
     fn keep_only_source_line(&mut self) {
-        self.stop_tracing();
+        self.unset(&OF_ONE_FUNCTION);
         self.position = self.position.filter(|position| position.pane == Pane::SOURCE);
     }
 

@@ -33,6 +33,11 @@ impl Page {
         self.settings.get(name)?.parse().ok()
     }
 
+    /// Whether a setting that is on or off is on.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.setting::<u8>(name).is_some_and(|value| value != 0)
+    }
+
     /// An event handler that makes one fixed move.
     pub fn go_on_event<E: 'static>(&self, change: Move) -> Callback<E> {
         self.act.reform(move |_| Action::Go(change.clone()))
@@ -55,7 +60,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn list(&self, sort: Column) -> FunctionList {
-        FunctionList { arch: self.arch, filter: self.filter.clone(), sort }
+    pub fn list(&self, sort: Column, is_reversed: bool) -> FunctionList {
+        FunctionList { arch: self.arch, filter: self.filter.clone(), sort, is_reversed }
     }
 }

@@ -15,7 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::{chooser::Chooser, pair::PairView};
-use crate::controls::prose;
+use crate::controls::{prose, unchecked_list};
 use crate::platform::{self, Client, Failure, Files};
 use crate::state::{Action, Example, Link, Move, use_growing_query, use_page};
 
@@ -101,9 +101,7 @@ pub fn ComparisonView(ComparisonProps { link, previous }: &ComparisonProps) -> H
             if let Some(example) = example {
                 <p class="answer"><strong>{example.question}</strong>{" "}{prose(example.answer)}</p>
             }
-            for warning in &comparison.warnings {
-                <p class="caution" role="alert">{warning}</p>
-            }
+            {unchecked_list("Not compared", &comparison.unchecked)}
             <PairView comparison={comparison.clone()} />
         </div>
     }

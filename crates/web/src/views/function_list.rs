@@ -1,122 +1,134 @@
 //! The filter and the list of kernels in the sidebar.
 
-use cubinscope_api::words::counted;
-use cubinscope_protocol::{Column, FunctionId, FunctionList, FunctionSummary, ListFunctions};
+use cubinscope_api::words::{count, counted};
+use cubinscope_protocol::{
+    Column, FindInList, FunctionId, FunctionSummary, KernelList, ListFunctions, ListKernels,
+    ListedFunction,
+};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::controls::use_virtual_list;
-use crate::state::{Move, Page, Scope, use_page};
+use crate::controls::{FilterBox, Scroller, breakable, use_virtual_list};
+use crate::state::{Move, Page, Scope, use_growing_query, use_page};
 
-const ROW_HEIGHT: u32 = 42;
+/// That of an instance with a short difference. Most rows are taller.
+const ROW_HEIGHT: u32 = 24;
+const LIST_ID: &str = "functions";
 
 #[derive(PartialEq, Properties)]
 pub struct FunctionPickerProps {
     pub scope: Scope,
     pub current: Option<FunctionId>,
-    pub onfilter: Callback<String>,
-    /// The user chose a function, so the keys that follow are for it.
-    pub onopen: Callback<()>,
+    /// The user is done with the list, so the keys that follow are for the function.
+    pub onleave: Callback<()>,
     /// Goes under the filter.
     pub children: Html,
 }
 
 #[component]
-pub fn FunctionPicker(props: &FunctionPickerProps) -> Html {
-    let FunctionPickerProps { scope, current, onfilter, onopen, children } = props;
+pub fn FunctionPicker(
+    FunctionPickerProps { scope, current, onleave, children }: &FunctionPickerProps,
+) -> Html {
     let page = use_page();
-    let list = scope.list(Column::Name);
-    let (scroller, window) = use_virtual_list(ROW_HEIGHT, scope.progress, |rows| ListFunctions {
+    let toggled = use_state_eq(Vec::<String>::new);
+    let list = KernelList {
+        arch: scope.arch,
+        filter: scope.filter.clone(),
+        toggled: (*toggled).clone(),
+        current: *current,
+    };
+    let (scroller, window) = use_virtual_list(ROW_HEIGHT, scope.progress, |rows| ListKernels {
         list: list.clone(),
         rows,
     });
-    // The row that the arrow keys are on.
-    let active = use_state_eq(|| 0_u32);
-    use_effect_with(list.clone(), {
-        let (scroller, active) = (scroller.clone(), active.setter());
-        move |_| {
-            scroller.scroll_to(0);
-            active.set(0);
-        }
-    });
+    let passing = ListFunctions { list: scope.list(Column::Name, false), rows: 0..0 };
+    let passing = use_growing_query(Some(passing), scope.progress).map(|found| found.answer.total);
+    let active = use_active_row(&list, scope.progress, &scroller);
 
-    let total = window.as_ref().map(|window| window.answer.total);
+    let toggle = Callback::from(move |name: String| {
+        let mut names: Vec<_> = toggled.iter().filter(|other| **other != name).cloned().collect();
+        if names.len() == toggled.len() {
+            names.push(name);
+        }
+        toggled.set(names);
+    });
+    let total = window.as_ref().map_or(0, |window| window.answer.total);
+    let rows = window.iter().flat_map(|window| (window.answer.start..).zip(&window.answer.rows));
+    let active_row =
+        rows.clone().find(|(row, _)| *row == *active).map(|(_, listed)| listed.clone());
+    let active_id = active_row.as_ref().map(|_| format!("function-{}", *active));
     let onkeydown = {
         let (scroller, active, page) = (scroller.clone(), active.clone(), page.clone());
-        let onopen = onopen.clone();
+        let (onleave, toggle) = (onleave.clone(), toggle.clone());
         Callback::from(move |event: KeyboardEvent| {
-            let screenful = scroller.visible().len() as i32;
-            let step = match event.key().as_str() {
-                "ArrowDown" => 1,
-                "ArrowUp" => -1,
-                "PageDown" => screenful,
-                "PageUp" => -screenful,
-                "Enter" => {
-                    onopen.emit(());
-                    return open_row(&page, list.clone(), *active);
-                }
-                _ => return,
+            let step = |rows: i32| {
+                let row = active.saturating_add_signed(rows).min(total.saturating_sub(1));
+                scroller.reveal(row..row + 1);
+                active.set(row);
             };
+            let is_folded = active_row.as_ref().and_then(|listed| listed.group?.is_folded);
+            match (event.key().as_str(), &active_row) {
+                ("ArrowDown", _) => step(1),
+                ("ArrowUp", _) => step(-1),
+                ("PageDown", _) => step(scroller.visible().len() as i32),
+                ("PageUp", _) => step(-(scroller.visible().len() as i32)),
+                // In the filter, these move through its text.
+                (key @ ("ArrowRight" | "ArrowLeft"), Some(listed))
+                    if list.filter.is_empty() && is_folded == Some(key == "ArrowRight") =>
+                {
+                    toggle.emit(listed.function.short_name.clone());
+                }
+                ("Enter", _) => {
+                    onleave.emit(());
+                    open_row(&page, list.clone(), *active);
+                }
+                ("Escape", _) if list.current.is_some() => onleave.emit(()),
+                _ => return,
+            }
             event.prevent_default();
-            let row = active.saturating_add_signed(step).min(total.unwrap_or(0).saturating_sub(1));
-            scroller.reveal(row..row + 1);
-            active.set(row);
         })
     };
-    let oninput = onfilter
-        .reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value());
 
-    let rows = window.iter().flat_map(|window| (window.answer.start..).zip(&window.answer.rows));
-    let drawn = rows.clone().any(|(row, _)| row == *active);
-    let active_id = drawn.then(|| format!("function-{}", *active));
-    let options = rows.map(|(row, function)| {
-        let onopen = onopen.clone();
-        let (active_setter, open) =
-            (active.setter(), page.go_on_event(Move::to_function(function, false)));
+    let options = rows.map(|(row, listed)| {
+        let (set_active, onleave) = (active.setter(), onleave.clone());
+        let open = page.go_on_event(Move::to_function(&listed.function, false));
+        let onclick = move |_| {
+            set_active.set(row);
+            onleave.emit(());
+            open.emit(());
+        };
         html! {
-            <div
-                key={row}
-                id={format!("function-{row}")}
-                class={classes!("function", (row == *active).then_some("active"))}
-                title={format!("{}{}", function.short_name, function.arguments)}
-                role="option"
-                aria-selected={(Some(function.id) == *current).to_string()}
-                aria-posinset={(row + 1).to_string()}
-                aria-setsize={total.unwrap_or(0).to_string()}
-                onclick={move |_| { active_setter.set(row); onopen.emit(()); open.emit(()) }}
-            >
-                <b>{&function.short_name}</b>
-                <span class="traits"><span>{&function.arguments}</span>{traits(function)}</span>
+            <div key={row} role="presentation">
+                {heading(listed, &toggle)}
+                <div
+                    id={format!("function-{row}")}
+                    class={classes!("function", listed.group.map(|_| "instance"), (row == *active).then_some("active"))}
+                    title={format!("{}{}", listed.function.short_name, listed.function.arguments)}
+                    role="option"
+                    aria-selected={(Some(listed.function.id) == *current).to_string()}
+                    aria-posinset={(row + 1).to_string()}
+                    aria-setsize={total.to_string()}
+                    {onclick}
+                >
+                    <b class={listed.group.map(|_| "unseen")}>{breakable(&listed.function.short_name)}</b>{" "}
+                    <span class="traits"><span>{&listed.function.difference}</span>{traits(&listed.function)}</span>
+                </div>
             </div>
         }
     });
     html! {
         <>
-            <input
-                class="filter"
-                type="search"
-                role="searchbox"
-                aria-label="Filter kernels"
-                aria-controls="functions"
-                aria-activedescendant={active_id.clone()}
-                placeholder="Filter kernels"
-                spellcheck="false"
-                {oninput}
-                onkeydown={&onkeydown}
-            />
+            <FilterBox label="Filter kernels" list={LIST_ID} active={active_id.clone()} onkeydown={&onkeydown} />
             {children.clone()}
             <div class="list-head">
-                <span>{total.map(|total| counted(total, "function")).unwrap_or_default()}</span>
-                <button class="link" disabled={current.is_none()} onclick={page.go_on_event(Move::Overview)}>
-                    {"Overview"}
-                </button>
+                <span>{passing.map(|passing| counted(passing, "function"))}</span>
+                <button class="link" disabled={current.is_none()} onclick={page.go_on_event(Move::Overview)}>{"Overview"}</button>
             </div>
-            if total == Some(0) && scope.is_complete {
+            if passing == Some(0) && scope.is_complete {
                 <p class="empty" role="status">{why_empty(scope)}</p>
             }
             <div
-                id="functions"
+                id={LIST_ID}
                 class="viewport"
                 role="listbox"
                 tabindex="0"
@@ -132,6 +144,57 @@ pub fn FunctionPicker(props: &FunctionPickerProps) -> Html {
     }
 }
 
+/// The row that the arrow keys are on: the open function's, or after typing the best match.
+#[hook]
+fn use_active_row(list: &KernelList, progress: u32, scroller: &Scroller) -> UseStateHandle<u32> {
+    let active = use_state_eq(|| 0);
+    use_effect_with((list.arch, list.filter.clone()), {
+        let (scroller, active) = (scroller.clone(), active.setter());
+        move |_| {
+            scroller.scroll_to(0);
+            active.set(0);
+        }
+    });
+    let found =
+        use_growing_query(list.current.map(|_| FindInList { list: list.clone() }), progress);
+    let row = found.filter(|found| found.query.list == *list).and_then(|found| found.answer);
+    // Each function is followed once, and again when the index is whole or the filter is gone.
+    let followed = use_mut_ref(|| None::<(_, bool)>);
+    let occasion = Some((list.current, progress == u32::MAX));
+    use_effect_with((row, occasion, list.filter.is_empty()), {
+        let (scroller, active) = (scroller.clone(), active.setter());
+        move |&(row, occasion, is_unfiltered)| {
+            let was_cleared = followed.borrow().is_some_and(|(_, was)| is_unfiltered && !was);
+            let is_new = followed.borrow().map(|(last, _)| last) != Some(occasion);
+            if let Some(row) = row.filter(|_| is_new || was_cleared) {
+                scroller.reveal(row..row + 1);
+                active.set(row);
+            }
+            if row.is_some() || !is_new && !is_unfiltered {
+                followed.replace(Some((occasion, is_unfiltered)));
+            }
+        }
+    });
+    active
+}
+
+/// Stands above a group's first row. Each row has the name too, for a screen reader.
+fn heading(listed: &ListedFunction, toggle: &Callback<String>) -> Html {
+    let Some(group) = listed.group.filter(|group| group.starts_here) else { return html! {} };
+    let name = listed.function.short_name.clone();
+    let onclick = group.is_folded.map(|_| toggle.reform(move |_| name.clone()));
+    html! {
+        <div class={classes!("template", onclick.is_some().then_some("foldable"))} aria-hidden="true" {onclick}>
+            <strong>{breakable(&listed.function.short_name)}</strong>
+            <span>{match group.is_folded {
+                Some(true) => format!("all {} ▸", count(group.functions)),
+                Some(false) => format!("{} ▾", count(group.functions)),
+                None => count(group.functions),
+            }}</span>
+        </div>
+    }
+}
+
 fn why_empty(scope: &Scope) -> String {
     match scope.filter.trim() {
         "" => format!("The images for {} hold no function.", scope.arch),
@@ -140,26 +203,16 @@ fn why_empty(scope: &Scope) -> String {
 }
 
 /// Asks for the row afresh, since Enter can come before the list has caught up with the typing.
-fn open_row(page: &Page, list: FunctionList, row: u32) {
+fn open_row(page: &Page, list: KernelList, row: u32) {
     let page = page.clone();
     spawn_local(async move {
-        let window = page.client.ask(ListFunctions { list, rows: row..row + 1 }).await;
-        if let Some(function) = window.ok().and_then(|mut window| window.rows.pop()) {
-            page.go(Move::to_function(&function, false));
+        let window = page.client.ask(ListKernels { list, rows: row..row + 1 }).await;
+        if let Some(listed) = window.ok().and_then(|mut window| window.rows.pop()) {
+            page.go(Move::to_function(&listed.function, false));
         }
     });
 }
 
-/// A function's name on one line, with its own name standing out from the rest.
-pub fn name(function: &FunctionSummary) -> Html {
-    html! {
-        <span class="name" title={format!("{}{}", function.short_name, function.arguments)}>
-            <b>{&function.short_name}</b>{&function.arguments}
-        </span>
-    }
-}
-
-/// Instances of a template differ only in their arguments, so this leaves those most of the line.
 fn traits(function: &FunctionSummary) -> Html {
     html! {
         <>

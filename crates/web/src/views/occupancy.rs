@@ -4,8 +4,10 @@ mod alone;
 mod plot;
 
 use cubinscope_api::words::{count, exact_bytes, percent};
-use cubinscope_api::{BlockSizeFrom, LaunchSettings, Occupancy, OccupancyCurves};
-use cubinscope_protocol::{Calculate, CalculatedOccupancy, Calculation, FunctionId, setting};
+use cubinscope_api::{BlockSizeFrom, Occupancy, OccupancyCurves};
+use cubinscope_protocol::{
+    Calculate, CalculatedOccupancy, Calculation, FunctionId, LaunchForm, setting,
+};
 use yew::prelude::*;
 
 pub use alone::Calculator;
@@ -18,67 +20,34 @@ use crate::state::{Move, use_page, use_query};
 /// A setting's name, and its new value. `None` takes it back to what the kernel says.
 type Change = (&'static str, Option<String>);
 
-const LINKED: [&str; 4] =
-    [setting::GPU, setting::BLOCK, setting::DYNAMIC_SHARED, setting::CARVEOUT];
-
 #[derive(PartialEq, Properties)]
 pub struct OccupancyTabProps {
     pub function: FunctionId,
 }
 
-/// The launch is part of the link. What-ifs about the kernel itself last only while it is shown.
 #[component]
 pub fn OccupancyTab(&OccupancyTabProps { function }: &OccupancyTabProps) -> Html {
     let page = use_page();
-    let what_if = use_state_eq(LaunchSettings::default);
-    let settings = LaunchSettings {
-        registers: what_if.registers,
-        shared: what_if.shared,
-        ..LaunchSettings::from_link(|name| page.setting(name))
-    };
-    let calculation =
-        use_query(Some(Calculate { function: Some(function), settings: settings.clone() }));
-    let is_changed = settings != LaunchSettings::default();
+    let form = LaunchForm::of(&page.settings);
+    let calculation = use_query(Some(Calculate { function: Some(function), form: form.clone() }));
+    let is_changed = form != LaunchForm::default();
     let onreset = {
-        let (page, what_if) = (page.clone(), what_if.setter());
+        let page = page.clone();
         move |_| {
-            for name in LINKED {
+            for name in LaunchForm::SETTINGS {
                 page.go(Move::unset(name));
             }
-            what_if.set(LaunchSettings::default());
         }
     };
-    let onchange = Callback::from(move |(name, value): Change| {
-        if LINKED.contains(&name) {
-            page.go(Move::Set(name.into(), value));
-        } else {
-            what_if.set(changed(&what_if, (name, value)));
-        }
-    });
+    let onchange =
+        Callback::from(move |(name, value): Change| page.go(Move::Set(name.into(), value)));
     let reset =
         html! { <button class="link" disabled={!is_changed} onclick={onreset}>{"Reset"}</button> };
-    calculation
-        .iter()
-        .map(|found| panel(&settings, &found.answer, &onchange, reset.clone()))
-        .collect()
-}
-
-fn changed(settings: &LaunchSettings, (name, value): Change) -> LaunchSettings {
-    let mut settings = settings.clone();
-    let number = value.as_ref().and_then(|text| text.parse::<u32>().ok());
-    match name {
-        setting::GPU => settings.gpu = value,
-        setting::BLOCK => settings.block_size = number,
-        "registers" => settings.registers = number,
-        "shared" => settings.shared = number.map(u64::from),
-        setting::DYNAMIC_SHARED => settings.dynamic_shared = number.map(u64::from),
-        _ => settings.carveout = number,
-    }
-    settings
+    calculation.iter().map(|found| panel(&form, &found.answer, &onchange, reset.clone())).collect()
 }
 
 fn panel(
-    settings: &LaunchSettings,
+    form: &LaunchForm,
     calculation: &Calculation,
     onchange: &Callback<Change>,
     reset: Html,
@@ -86,10 +55,9 @@ fn panel(
     let now = calculation.result.as_ref().ok().map(|found| &found.now);
     let number = |name: &'static str,
                   label: &'static str,
-                  value: Option<u64>,
+                  value: &Option<String>,
                   unset: Option<u64>| {
-        let (value, placeholder) =
-            (value.map(|value| value.to_string()), unset.map(|value| value.to_string()));
+        let (value, placeholder) = (value.clone(), unset.map(|value| value.to_string()));
         html! { <Field {label} {value} {placeholder} is_number=true onchange={onchange.reform(move |text| (name, text))} /> }
     };
     html! {
@@ -97,16 +65,16 @@ fn panel(
             <div class="fields">
                 <Field
                     label="GPU"
-                    value={settings.gpu.clone()}
+                    value={form.gpu.clone()}
                     placeholder={now.map(|now| now.gpu.to_string())}
                     choices={gpu_choices(&calculation.gpus)}
                     onchange={onchange.reform(|text| (setting::GPU, text))}
                 />
-                {number(setting::BLOCK, "Threads per block", settings.block_size.map(u64::from), now.map(|now| now.block_size.into()))}
-                {number("registers", "Registers", settings.registers.map(u64::from), now.map(|now| now.registers.into()))}
-                {number("shared", "Static shared, B", settings.shared, now.map(|now| now.shared))}
-                {number(setting::DYNAMIC_SHARED, "Dynamic shared, B", settings.dynamic_shared, now.map(|now| now.dynamic_shared))}
-                {number(setting::CARVEOUT, "Carve-out, %", settings.carveout.map(u64::from), Some(100))}
+                {number(setting::BLOCK, "Threads per block", &form.block, now.map(|now| now.block_size.into()))}
+                {number(setting::REGISTERS, "Registers", &form.registers, now.map(|now| now.registers.into()))}
+                {number(setting::SHARED, "Static shared", &form.shared, now.map(|now| now.shared))}
+                {number(setting::DYNAMIC_SHARED, "Dynamic shared", &form.dynamic_shared, now.map(|now| now.dynamic_shared))}
+                {number(setting::CARVEOUT, "Carve-out, %", &form.carveout, Some(100))}
                 {reset}
             </div>
             {for calculation.caution.iter().map(|caution| html! { <p class="tone-warning">{caution}</p> })}
@@ -153,7 +121,7 @@ fn plots(now: &Occupancy, curves: &OccupancyCurves, onchange: &Callback<Change>)
     html! {
         <div class="plots">
             {plot("Threads per block", &curves.by_block_size, now.block_size.into(), count, pick(setting::BLOCK, 0))}
-            {plot("Registers per thread", &curves.by_registers, now.registers.into(), count, pick("registers", 0))}
+            {plot("Registers per thread", &curves.by_registers, now.registers.into(), count, pick(setting::REGISTERS, 0))}
             {plot("Shared memory", &curves.by_shared, shared, exact_bytes, pick(setting::DYNAMIC_SHARED, now.shared))}
         </div>
     }

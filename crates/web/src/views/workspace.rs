@@ -48,7 +48,7 @@ fn keeps_list(page: &Page, current: Option<&CurrentFunction>, width: u32) -> boo
 #[component]
 pub fn Workspace(WorkspaceProps { link }: &WorkspaceProps) -> Html {
     let page = use_page();
-    let filter = use_state_eq(String::new);
+
     let paused = use_state_eq(|| false);
     let (root, content_node) = (use_node_ref(), use_node_ref());
     let width = use_width(root.clone()).unwrap_or(0);
@@ -59,7 +59,12 @@ pub fn Workspace(WorkspaceProps { link }: &WorkspaceProps) -> Html {
     // Each change sorts the lists again, which must not cost more than the reading.
     let stride = if *paused { 1 } else { index.total / 20 + 1 };
     let progress = if is_complete { u32::MAX } else { index.done.next_multiple_of(stride) };
-    let scope = Scope { arch, filter: (*filter).clone(), progress, is_complete };
+    let scope = Scope {
+        arch,
+        filter: page.setting(setting::FILTER).unwrap_or_default(),
+        progress,
+        is_complete,
+    };
 
     let wanted = link.kernel.clone().map(|name| Locate { arch, name, image: link.image });
     let located = use_growing_query(wanted.clone(), progress).filter(|_| wanted.is_some());
@@ -80,8 +85,8 @@ pub fn Workspace(WorkspaceProps { link }: &WorkspaceProps) -> Html {
         }
         (Some(_), None) => html! { <p class="blank muted waiting">{"Decoding…"}</p> },
     };
-    let onfilter = Callback::from(move |text| filter.set(text));
-    let onopen = {
+
+    let onleave = {
         let content = content_node.clone();
         Callback::from(move |()| platform::focus_node(&content))
     };
@@ -94,7 +99,7 @@ pub fn Workspace(WorkspaceProps { link }: &WorkspaceProps) -> Html {
         <div {class} ref={root}>
             if !page.overview.is_profile_alone() {
                 <nav class="sidebar" aria-label="Kernels" tabindex="-1">
-                    <FunctionPicker {scope} current={function} {onfilter} {onopen}>
+                    <FunctionPicker {scope} current={function} {onleave}>
                         {arch_picker(Some(arch), &page)}
                     </FunctionPicker>
                     {index_bar(&index, &paused)}

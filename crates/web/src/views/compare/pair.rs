@@ -2,15 +2,15 @@
 
 use cubinscope_api::diff::{FIGURES, Sides};
 use cubinscope_protocol::{
-    Candidate, ChangeDetails, ChangedLine, Comparison, DescribeChange, ListCandidates,
+    Candidate, ChangeDetails, ChangedLine, Comparison, DescribeChange, ListCandidates, setting,
 };
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use super::code::{AlignedCode, Cursor};
 use super::table::ChangeTable;
 use super::{choose, figure, trend_class};
-use crate::controls::prose;
+use crate::controls::{FilterBox, prose};
 use crate::state::{Action, Page, use_growing_query, use_page};
 
 type Functions = Sides<Option<Candidate>>;
@@ -23,13 +23,13 @@ pub struct PairProps {
 #[component]
 pub fn PairView(PairProps { comparison }: &PairProps) -> Html {
     let page = use_page();
-    let filter = use_state_eq(String::new);
+    let filter: String = page.setting(setting::FILTER).unwrap_or_default();
     let unfolded = use_state_eq(Vec::<u32>::new);
     let cursor = use_state_eq(Cursor::default);
     let settled = if comparison.progress.is_none() { comparison.steps } else { 0 };
     let query = DescribeChange { unfolded: (*unfolded).clone() };
     let described = use_growing_query(Some(query), comparison.steps);
-    let candidates = use_growing_query(Some(ListCandidates { filter: (*filter).clone() }), settled);
+    let candidates = use_growing_query(Some(ListCandidates { filter: filter.clone() }), settled);
     let details = described.as_ref().and_then(|described| described.answer.as_ref());
     let functions = details.map(|details| details.functions.clone()).unwrap_or_default();
     // Rows mean something else in other code.
@@ -41,12 +41,6 @@ pub fn PairView(PairProps { comparison }: &PairProps) -> Html {
         }
     });
 
-    let oninput = {
-        let filter = filter.setter();
-        move |event: InputEvent| {
-            filter.set(event.target_unchecked_into::<HtmlInputElement>().value())
-        }
-    };
     let go = {
         let cursor = cursor.clone();
         Callback::from(move |row| cursor.set(cursor.moved_to(row)))
@@ -67,9 +61,9 @@ pub fn PairView(PairProps { comparison }: &PairProps) -> Html {
                 if comparison.progress.is_some() {
                     <progress aria-label="Comparing" />
                 }
-                <input class="filter" type="search" role="searchbox" aria-label="Filter functions" placeholder="Filter functions" spellcheck="false" {oninput} />
+                <FilterBox label="Filter functions" />
             </div>
-            <ChangeTable filter={(*filter).clone()} steps={comparison.steps} columns={comparison.columns} current={functions.clone()} />
+            <ChangeTable filter={filter.clone()} steps={comparison.steps} columns={comparison.columns} current={functions.clone()} />
             <div class="pickers">
                 {picker(&page, &functions, &candidates.before, 0)}
                 {picker(&page, &functions, &candidates.after, 1)}
@@ -107,9 +101,12 @@ fn invitation(comparison: &Comparison, functions: &Functions) -> &'static str {
 fn picker(page: &Page, functions: &Functions, candidates: &[Candidate], side: usize) -> Html {
     let chosen = [functions.before.clone(), functions.after.clone()];
     let own = chosen[side].clone();
-    let unlisted = own.iter().filter(|own| !candidates.contains(own));
+    let is_own = |other: &Candidate| {
+        own.as_ref().is_some_and(|own| (&own.mangled, own.image) == (&other.mangled, other.image))
+    };
+    let unlisted = own.iter().filter(|_| !candidates.iter().any(is_own));
     let options: Vec<_> = unlisted.chain(candidates).cloned().collect();
-    let key = options.iter().position(|option| Some(option) == own.as_ref());
+    let key = options.iter().position(is_own);
     let onchange = page.act.reform({
         let options = options.clone();
         move |event: Event| {

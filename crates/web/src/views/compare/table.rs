@@ -6,7 +6,7 @@ use cubinscope_protocol::{Candidate, Change, ListChanges};
 use yew::prelude::*;
 
 use super::{choose, figure};
-use crate::controls::use_virtual_list;
+use crate::controls::{breakable, use_virtual_list};
 use crate::state::use_page;
 
 const ROW_HEIGHT: u32 = 26;
@@ -61,7 +61,7 @@ pub fn ChangeTable(TableProps { filter, steps, columns, current }: &TableProps) 
                 aria-selected={(change.functions == *current).to_string()}
                 onclick={page.go_on_event(open(change))}
             >
-                <span class="title" role="gridcell" title={change.title.clone()}>{&change.title}</span>
+                <span class="title" role="gridcell" title={change.title.clone()}>{breakable(&change.title)}</span>
                 <span class="status" role="gridcell">{change.status.name()}</span>
                 <span class="amount" role="gridcell">{count(change.changes)}</span>
                 for ((cell, title), _) in figures {

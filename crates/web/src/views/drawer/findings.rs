@@ -5,7 +5,7 @@ use cubinscope_api::words::{count, counted};
 use cubinscope_protocol::{ListFindings, Position};
 use yew::prelude::*;
 
-use crate::controls::{finding_entry, location_name, prose};
+use crate::controls::{finding_entry, location_name, prose, unchecked_list};
 use crate::state::{FunctionProps, Move, Page, use_page, use_query};
 
 const MOST_LINKS: usize = 12;
@@ -19,7 +19,8 @@ pub fn FindingsTab(FunctionProps { current }: &FunctionProps) -> Html {
     let (findings, recipes) = (&found.answer.findings, &found.answer.recipes);
     html! {
         <>
-            if findings.is_empty() {
+            {unchecked_list("Not checked", &found.answer.unchecked)}
+            if findings.is_empty() && found.answer.unchecked.is_empty() {
                 <p class="muted">
                     {"No spills, arrays in local memory, stray FP64 or division by a run-time value were found."}
                 </p>

@@ -47,7 +47,7 @@ pub fn header(
                 <button class="tool back" title="All kernels of the file" onclick={page.go_on_event(Move::Overview)}>{"Overview"}</button>
             }
             <details class="signature">
-                <summary><h1><b>{&summary.short_name}</b>{&summary.arguments}</h1></summary>
+                <summary><h1><b>{&summary.short_name}</b>{if summary.is_repeated { format!(" {}", summary.difference) } else { summary.arguments.clone() }}</h1></summary>
                 <div tabindex="0">
                     <p>{&details.demangled}</p>
                     <p class="muted">{&summary.mangled}</p>

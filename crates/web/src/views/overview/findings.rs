@@ -1,11 +1,11 @@
 //! The worst findings of an architecture.
 
-use cubinscope_api::words::{count, counted};
-use cubinscope_api::{Finding, FindingCode};
-use cubinscope_protocol::{FunctionSummary, Position, Sweep, SweepProgress, Tab};
+use cubinscope_api::FindingCode;
+use cubinscope_api::words::{count, counted, file_name};
+use cubinscope_protocol::{Position, Sweep, SweepProgress, SweptFinding, Tab, setting};
 use yew::prelude::*;
 
-use crate::controls::{finding_tag, location_name};
+use crate::controls::{breakable, finding_tag, function_name, location_name, unchecked_list};
 use crate::state::{Move, Page, Scope, use_growing_query, use_page};
 
 const SHOWN_AT_FIRST: u32 = 5;
@@ -20,11 +20,13 @@ pub struct WorstFindingsProps {
 pub fn WorstFindings(WorstFindingsProps { scope }: &WorstFindingsProps) -> Html {
     let page = use_page();
     let is_asked_for = use_state_eq(|| false);
-    let code = use_state_eq(|| None);
+    let code = FindingCode::ALL
+        .into_iter()
+        .find(|code| page.settings.get(setting::FINDING).is_some_and(|name| name == code.name()));
     let most = use_state_eq(|| SHOWN_AT_FIRST);
     // Each answer that got further brings the next question.
     let checked = use_state_eq(|| 0);
-    let query = Sweep { arch: scope.arch, is_asked_for: *is_asked_for, code: *code, most: *most };
+    let query = Sweep { arch: scope.arch, is_asked_for: *is_asked_for, code, most: *most };
     let is_wanted = scope.is_complete && !scope.arch.is_ptx;
     let answered = use_growing_query(is_wanted.then_some(query), *checked);
     use_effect_with(answered.as_ref().map_or(0, |found| found.answer.done), move |&done| {
@@ -35,34 +37,41 @@ pub fn WorstFindings(WorstFindingsProps { scope }: &WorstFindingsProps) -> Html 
         return html! {};
     };
     let sweep = &answered.answer;
-    let of_code = sweep.counts.iter().filter(|it| code.is_none_or(|only| only == it.code));
-    let matching: u32 = of_code.map(|it| it.count).sum();
+    // It may have been chosen for another architecture.
+    let absent = code.filter(|&code| sweep.counts.iter().all(|it| it.code != code));
     let more = if *most == SHOWN_AT_FIRST { SHOWN_AT_MOST } else { SHOWN_AT_FIRST };
     html! {
         <section class="worst-findings">
             <header>
                 <h2>{"Findings"}</h2>
                 <div role="group" aria-label="Show findings of one kind">
-                    for it in &sweep.counts { {chip(it.code, it.count, &code)} }
+                    for it in &sweep.counts { {chip(it.code, it.count, code, &page)} }
+                    {absent.map(|absent| chip(absent, 0, code, &page))}
                 </div>
                 {state(sweep, &is_asked_for)}
             </header>
+            {unchecked_list("Not checked", &sweep.unchecked)}
             <ul aria-label="Findings, the most severe first">
-                for it in &sweep.worst { {row(&it.finding, &it.function, &page)} }
+                for it in &sweep.worst { {row(it, &page)} }
             </ul>
-            if matching > SHOWN_AT_FIRST {
+            if sweep.rows > SHOWN_AT_FIRST {
                 <button class="link" onclick={let most = most.setter(); move |_| most.set(more)}>
-                    {format!("Show the worst {}", count(more.min(matching)))}
+                    {format!("Show the worst {}", count(more.min(sweep.rows)))}
                 </button>
             }
         </section>
     }
 }
 
-fn chip(kind: FindingCode, number: u32, chosen: &UseStateHandle<Option<FindingCode>>) -> Html {
-    let (is_chosen, chosen) = (**chosen == Some(kind), chosen.setter());
+fn chip(kind: FindingCode, number: u32, chosen: Option<FindingCode>, page: &Page) -> Html {
+    let is_chosen = chosen == Some(kind);
+    let change = if is_chosen {
+        Move::unset(setting::FINDING)
+    } else {
+        Move::set(setting::FINDING, kind.name())
+    };
     html! {
-        <button class="chip" aria-pressed={is_chosen.to_string()} onclick={move |_| chosen.set((!is_chosen).then_some(kind))}>
+        <button class="chip" aria-pressed={is_chosen.to_string()} onclick={page.go_on_event(change)}>
             {format!("{} {}", kind.title(), count(number))}
         </button>
     }
@@ -78,13 +87,15 @@ fn state(sweep: &SweepProgress, is_asked_for: &UseStateHandle<bool>) -> Html {
         } else if sweep.done < sweep.total {
             <progress aria-label="Checking functions" value={sweep.done.to_string()} max={sweep.total.to_string()} />
             if can_stop { <button class="button" {onclick}>{"Stop"}</button> }
+        } else if sweep.counts.is_empty() && !sweep.unchecked.is_empty() {
+            <span class="muted">{"None in what could be checked."}</span>
         } else if sweep.counts.is_empty() {
             <span class="muted">{format!("None in {}.", counted(sweep.total, "function"))}</span>
         }
     }
 }
 
-fn row(found: &Finding, function: &FunctionSummary, page: &Page) -> Html {
+fn row(SweptFinding { finding: found, function, instances }: &SweptFinding, page: &Page) -> Html {
     let location = found.source.first();
     let moves = [
         Move::to_function(function, false),
@@ -94,14 +105,26 @@ fn row(found: &Finding, function: &FunctionSummary, page: &Page) -> Html {
         },
         Move::open_tab(Tab::Findings),
     ];
+    let whole = file_name(found.member.as_deref().unwrap_or(&page.overview.name)).to_owned();
     let page = page.clone();
     html! {
         <li>
             <button onclick={move |_| for step in &moves { page.go(step.clone()); }}>
                 {finding_tag(found)}
                 <span class="where" title={found.demangled.clone()}>
-                    <b>{&function.short_name}</b>{" "}
-                    <span class="muted">{location.map_or_else(|| function.arguments.clone(), location_name)}</span>
+                    if found.function.is_empty() {
+                        <b>{whole}</b>
+                    } else {
+                        if location.is_some() && *instances == 1 && function.difference == function.arguments {
+                            <b>{breakable(&function.short_name)}</b>
+                        } else {
+                            {function_name(function)}
+                        }
+                        <span class="muted">
+                            {location.map(|location| format!(" {}", location_name(location)))}
+                            if *instances > 1 { <i>{format!(" and {} more of this name", count(instances - 1))}</i> }
+                        </span>
+                    }
                 </span>
                 <span class="why">{found.message.replace('`', "")}</span>
             </button>

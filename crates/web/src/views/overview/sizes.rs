@@ -1,10 +1,11 @@
 //! Where the bytes go.
 
 use cubinscope_api::words::{counted, size};
-use cubinscope_protocol::{Grouping, ListSizes, Share};
+use cubinscope_protocol::{Grouping, ListSizes, Share, setting};
 use yew::prelude::*;
 
-use crate::state::{Scope, use_growing_query, use_page};
+use crate::controls::breakable;
+use crate::state::{Move, Scope, use_growing_query, use_page};
 
 #[derive(PartialEq, Properties)]
 pub struct SizeChartProps {
@@ -13,7 +14,8 @@ pub struct SizeChartProps {
 
 #[component]
 pub fn SizeChart(SizeChartProps { scope }: &SizeChartProps) -> Html {
-    let overview = use_page().overview;
+    let page = use_page();
+    let overview = &page.overview;
     let groupings = [
         (Grouping::Architecture, "Architecture", overview.architectures.len() > 1),
         (Grouping::Member, "File", overview.members > 1),
@@ -21,12 +23,14 @@ pub fn SizeChart(SizeChartProps { scope }: &SizeChartProps) -> Html {
         (Grouping::Kernel, "Kernel", true),
     ];
     let groupings = groupings.into_iter().filter(|&(.., useful)| useful);
-    let by = use_state_eq(|| groupings.clone().next().map_or(Grouping::Kernel, |(by, ..)| by));
-    let sizes = use_growing_query(Some(ListSizes { by: *by, arch: scope.arch }), scope.progress);
+    let asked = page.setting::<String>(setting::SIZES).unwrap_or_default();
+    let chosen = groupings.clone().find(|(_, label, _)| label.eq_ignore_ascii_case(&asked));
+    let by = chosen.or(groupings.clone().next()).map_or(Grouping::Kernel, |(by, ..)| by);
+    let sizes = use_growing_query(Some(ListSizes { by, arch: scope.arch }), scope.progress);
     let tabs = groupings.map(|(grouping, label, _)| {
-        let by = by.clone();
+        let onclick = page.go_on_event(Move::set(setting::SIZES, label.to_ascii_lowercase()));
         html! {
-            <button class="chip" aria-pressed={(*by == grouping).to_string()} onclick={move |_| by.set(grouping)}>
+            <button class="chip" aria-pressed={(by == grouping).to_string()} {onclick}>
                 {label}
             </button>
         }
@@ -38,8 +42,15 @@ pub fn SizeChart(SizeChartProps { scope }: &SizeChartProps) -> Html {
                 <div role="group" aria-label="Group sizes by">{for tabs}</div>
             </header>
             {for sizes.iter().map(|sizes| chart(&sizes.query, &sizes.answer))}
+            if is_zipped(sizes.as_ref().map_or(&[], |sizes| &sizes.answer), overview.bytes) {
+                <p class="muted">{"“Stored” is the size inside each library, before the archive was zipped."}</p>
+            }
         </section>
     }
+}
+
+fn is_zipped(shares: &[Share], file_bytes: u64) -> bool {
+    shares.iter().filter_map(|share| share.stored_bytes).sum::<u64>() > file_bytes
 }
 
 fn chart(query: &ListSizes, shares: &[Share]) -> Html {
@@ -67,7 +78,7 @@ fn chart(query: &ListSizes, shares: &[Share]) -> Html {
                 <tbody>
                     for share in shares {
                         <tr>
-                            <th scope="row" title={share.name.clone()}>{&share.name}</th>
+                            <th scope="row" title={share.name.clone()}>{breakable(&share.name)}</th>
                             <td class="bar">
                                 <svg aria-hidden="true">
                                     <rect class="unpacked" width={width(share.bytes)} height="100%" rx="2" />

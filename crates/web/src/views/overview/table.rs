@@ -1,23 +1,23 @@
 //! The sortable table of functions.
 
 use cubinscope_api::words::{count, exact_bytes};
-use cubinscope_protocol::{Column, FunctionSummary, ListFunctions};
+use cubinscope_protocol::{Column, FunctionSummary, ListFunctions, setting};
 use yew::prelude::*;
 
 use super::export::ExportButton;
-use crate::controls::use_virtual_list;
+use crate::controls::{function_name, use_virtual_list};
 use crate::state::{Move, Page, Scope, use_page};
-use crate::views::function_list;
 
 const ROW_HEIGHT: u32 = 28;
 
-const COLUMNS: [(Column, &str); 6] = [
-    (Column::Name, "Name"),
-    (Column::Registers, "Registers"),
-    (Column::Shared, "Shared"),
-    (Column::Stack, "Stack"),
-    (Column::Spills, "Spills"),
-    (Column::CodeBytes, "Code"),
+/// Each with its name in links, and its heading.
+const COLUMNS: [(Column, &str, &str); 6] = [
+    (Column::Name, "name", "Name"),
+    (Column::Registers, "registers", "Registers"),
+    (Column::Shared, "shared", "Shared"),
+    (Column::Stack, "stack", "Stack"),
+    (Column::Spills, "spills", "Spills"),
+    (Column::CodeBytes, "code", "Code"),
 ];
 
 #[derive(PartialEq, Properties)]
@@ -28,22 +28,31 @@ pub struct FunctionTableProps {
 #[component]
 pub fn FunctionTable(FunctionTableProps { scope }: &FunctionTableProps) -> Html {
     let page = use_page();
-    let sort = use_state_eq(|| Column::Registers);
-    let list = scope.list(*sort);
+    let named = COLUMNS
+        .into_iter()
+        .find(|(_, name, _)| page.settings.get(setting::SORT).is_some_and(|sort| sort == name));
+    let sort = named.map_or(Column::Registers, |(column, ..)| column);
+    let is_reversed = page.is_on(setting::REVERSE);
+    let list = scope.list(sort, is_reversed);
     let (scroller, window) = use_virtual_list(ROW_HEIGHT, scope.progress, |rows| ListFunctions {
         list: list.clone(),
         rows,
     });
-    use_effect_with(list, {
+    use_effect_with(list.clone(), {
         let scroller = scroller.clone();
         move |_| scroller.scroll_to(0)
     });
-    let headers = COLUMNS.into_iter().map(|(column, label)| {
-        let order = if column == Column::Name { "ascending" } else { "descending" };
-        let sort = sort.clone();
+    let headers = COLUMNS.into_iter().map(|(column, name, label)| {
+        let order =
+            if (column == Column::Name) != is_reversed { "ascending" } else { "descending" };
+        let page = page.clone();
+        let onclick = move |_| {
+            page.go(Move::set(setting::SORT, name));
+            page.go(Move::switch(setting::REVERSE, sort == column && !is_reversed));
+        };
         html! {
-            <span role="columnheader" aria-sort={(*sort == column).then_some(order)}>
-                <button onclick={move |_| sort.set(column)}>{label}</button>
+            <span role="columnheader" aria-sort={(sort == column).then_some(order)}>
+                <button {onclick}>{label}</button>
             </span>
         }
     });
@@ -53,7 +62,7 @@ pub fn FunctionTable(FunctionTableProps { scope }: &FunctionTableProps) -> Html 
         <section class="function-table">
             <header>
                 <h2>{format!("Functions for {}", scope.arch)}</h2>
-                <ExportButton scope={scope.clone()} />
+                <ExportButton {list} is_ready={scope.is_complete} />
             </header>
             <div role="table" aria-label="Functions" aria-rowcount={(total + 1).to_string()}>
                 <div role="row" class="head" aria-rowindex="1">{for headers}</div>
@@ -72,11 +81,21 @@ fn row(index: u32, function: &FunctionSummary, page: &Page) -> Html {
     };
     html! {
         <div role="row" key={index} aria-rowindex={(index + 2).to_string()} onclick={page.go_on_event(Move::to_function(function, false))}>
-            <span role="cell"><button>{function_list::name(function)}</button></span>
+            <span role="cell"><button>{function_name(function)}</button></span>
             {cell(function.registers.map(u64::from), count)}
-            {cell(function.shared, exact_bytes)}
+            if let Some(dynamic) = function.dynamic_shared.filter(|&bytes| bytes > 0) {
+                <span role="cell" class="two-parts">
+                    {exact_bytes(function.shared.unwrap_or(0))}{" "}<small>{format!("+ {} dynamic", exact_bytes(dynamic))}</small>
+                </span>
+            } else {
+                {cell(function.shared, exact_bytes)}
+            }
             {cell(function.stack, exact_bytes)}
-            {cell(function.spills, exact_bytes)}
+            if function.spills.is_none() && function.stack > Some(0) {
+                <span role="cell" title="This toolkit does not mark spills, so any that there are lie in the stack">{"unknown"}</span>
+            } else {
+                {cell(function.spills, exact_bytes)}
+            }
             {cell(function.code_bytes, exact_bytes)}
         </div>
     }

@@ -21,16 +21,17 @@ pub struct LaunchesProps {
 #[component]
 pub fn Launches(LaunchesProps { scope }: &LaunchesProps) -> Html {
     let page = use_page();
-    let longest_first = use_state_eq(|| true);
+    let longest_first = !page.is_on(setting::IN_ORDER);
     let (scroller, window) = use_virtual_list(ROW_HEIGHT, 0, |rows| ListLaunches {
-        longest_first: *longest_first,
+        longest_first,
         filter: scope.filter.clone(),
         rows,
     });
     let orders = [(true, "Longest first"), (false, "In order")].map(|(value, label)| {
-        let (is_chosen, longest_first) = (*longest_first == value, longest_first.clone());
+        let (is_chosen, onclick) =
+            (longest_first == value, page.go_on_event(Move::switch(setting::IN_ORDER, !value)));
         html! {
-            <button class="chip" aria-pressed={is_chosen.to_string()} onclick={move |_| longest_first.set(value)}>{label}</button>
+            <button class="chip" aria-pressed={is_chosen.to_string()} {onclick}>{label}</button>
         }
     });
     let total = window.as_ref().map(|window| window.answer.total);

@@ -1,0 +1,166 @@
+//! The kernel list and the table: the functions that pass a filter, in some order.
+
+use std::cmp::Reverse;
+
+use cubinscope_api::Gencode;
+use cubinscope_core::names::Query;
+use cubinscope_protocol::{
+    Answers, Column, FindInList, FunctionList, FunctionSummary, KernelList, ListFunctions,
+    ListGroup, ListKernels, ListedFunction, Refusal, Window,
+};
+
+use crate::Session;
+use crate::index::{Entry, TargetIndex};
+
+/// With more functions than this and no filter, the kernel list starts with its groups folded.
+const MOST_UNFOLDED: usize = 300;
+/// A folded group shows its first few.
+const FOLDED_ROWS: usize = 2;
+
+/// The entries that pass a filter. It grows with the index, and shrinks as the filter is typed.
+#[derive(Default)]
+pub(crate) struct Matches {
+    arch: Gencode,
+    query: Query,
+    searched: usize,
+    found: Vec<u32>,
+    orders: Vec<((Column, bool), Vec<u32>)>,
+}
+
+impl Matches {
+    /// Positions in the index.
+    pub fn sorted(&mut self, target: &TargetIndex, list: &FunctionList) -> &[u32] {
+        self.update(target, &list.filter);
+        let wanted = (list.sort, list.is_reversed);
+        if self.orders.iter().all(|(order, _)| *order != wanted) {
+            let mut sorted = self.found.clone();
+            sorted
+                .sort_by_cached_key(|&entry| self.rank(&target.entries[entry as usize], list.sort));
+            if list.is_reversed {
+                sorted.reverse();
+            }
+            self.orders.push((wanted, sorted));
+        }
+        self.orders.iter().find(|(order, _)| *order == wanted).map_or(&[], |(_, sorted)| sorted)
+    }
+
+    fn update(&mut self, target: &TargetIndex, filter: &str) {
+        if self.arch != target.arch || !filter.starts_with(self.query.text()) {
+            *self = Self { arch: target.arch, ..Self::default() };
+        }
+        if self.query.text() == filter && self.searched == target.entries.len() {
+            return;
+        }
+        let query = Query::new(filter);
+        let passes = |&entry: &u32| {
+            let name = &target.entries[entry as usize].name;
+            query.finds(&name.mangled, &name.searchable)
+        };
+        if self.query != query {
+            self.found.retain(passes);
+        }
+        self.found.extend((self.searched as u32..target.entries.len() as u32).filter(passes));
+        (self.searched, self.query) = (target.entries.len(), query);
+        self.orders.clear();
+    }
+
+    fn rank<'a>(&self, entry: &'a Entry, column: Column) -> impl Ord + use<'a> {
+        let short = entry.name.short.to_ascii_lowercase();
+        // The second figure orders those that the first leaves equal.
+        let weight = match column {
+            // A word in the name itself counts for more than one in a template argument.
+            Column::Name => {
+                let score =
+                    |word: &String| u64::from(short.contains(word)) + u64::from(short == *word);
+                (Some(self.query.words().iter().map(score).sum()), Some(entry.is_kernel.into()))
+            }
+            Column::Registers => (entry.registers.map(u64::from), None),
+            Column::Shared => (
+                entry.shared.map(|fixed| fixed.saturating_add(entry.dynamic_shared.unwrap_or(0))),
+                None,
+            ),
+            Column::Stack => (entry.stack, None),
+            // Where spills are not marked, a stack is the only sign of them.
+            Column::Spills if entry.spills.is_none() && entry.stack > Some(0) => {
+                (Some(0), entry.stack)
+            }
+            Column::Spills => (entry.spills, None),
+            Column::CodeBytes => (entry.code_bytes, None),
+        };
+        (Reverse(weight), short, &entry.name.short, &entry.name.arguments)
+    }
+}
+
+impl Answers<ListFunctions> for Session {
+    fn answer(&self, query: ListFunctions) -> Result<Window<FunctionSummary>, Refusal> {
+        let (catalog, mut matches) = (self.catalog.borrow(), self.matches.borrow_mut());
+        let Some(target) = catalog.target(query.list.arch) else { return Ok(Window::empty()) };
+        let order = matches.sorted(target, &query.list);
+        Ok(Window::of(order.len(), query.rows, |row| {
+            target.summary(&self.workspace, &target.entries[order[row] as usize])
+        }))
+    }
+}
+
+impl Answers<ListKernels> for Session {
+    fn answer(&self, query: ListKernels) -> Result<Window<ListedFunction>, Refusal> {
+        let catalog = self.catalog.borrow();
+        let Some(target) = catalog.target(query.list.arch) else { return Ok(Window::empty()) };
+        let rows = self.kernel_rows(target, &query.list);
+        Ok(Window::of(rows.len(), query.rows, |row| {
+            let (entry, group) = rows[row];
+            ListedFunction { function: target.summary(&self.workspace, entry), group }
+        }))
+    }
+}
+
+impl Answers<FindInList> for Session {
+    fn answer(&self, FindInList { list }: FindInList) -> Result<Option<u32>, Refusal> {
+        let catalog = self.catalog.borrow();
+        let Some(target) = catalog.target(list.arch) else { return Ok(None) };
+        let rows = self.kernel_rows(target, &list);
+        Ok(rows.iter().position(|(entry, _)| Some(entry.id) == list.current).map(|row| row as u32))
+    }
+}
+
+impl Session {
+    fn kernel_rows<'a>(
+        &self,
+        target: &'a TargetIndex,
+        list: &KernelList,
+    ) -> Vec<(&'a Entry, Option<ListGroup>)> {
+        let by_name = FunctionList {
+            arch: list.arch,
+            filter: list.filter.clone(),
+            sort: Column::Name,
+            is_reversed: false,
+        };
+        let mut matches = self.matches.borrow_mut();
+        let entries: Vec<_> = matches
+            .sorted(target, &by_name)
+            .iter()
+            .map(|&at| &target.entries[at as usize])
+            .collect();
+        let folds_at_first = list.filter.trim().is_empty() && entries.len() > MOST_UNFOLDED;
+        let mut rows = Vec::new();
+        for members in entries.chunk_by(|one, next| one.name.short == next.name.short) {
+            let is_toggled = list.toggled.contains(&members[0].name.short);
+            let is_folded =
+                (members.len() > FOLDED_ROWS + 1).then_some(folds_at_first != is_toggled);
+            for (position, &entry) in members.iter().enumerate() {
+                if is_folded != Some(true)
+                    || position < FOLDED_ROWS
+                    || Some(entry.id) == list.current
+                {
+                    let group = ListGroup {
+                        starts_here: position == 0,
+                        functions: members.len() as u32,
+                        is_folded,
+                    };
+                    rows.push((entry, (members.len() > 1).then_some(group)));
+                }
+            }
+        }
+        rows
+    }
+}
