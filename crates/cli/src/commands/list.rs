@@ -5,7 +5,7 @@ use cubinscope_api::{Image, ImageList, words};
 
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Path, Right};
 use crate::table::{Cell, Table};
 use crate::text::Style;
 
@@ -28,8 +28,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         Right("SIZE"),
         Right("STORED"),
         Left("COMPRESSION"),
-        Left("MEMBER"),
-        Left("SOURCE"),
+        Path("MEMBER"),
+        Path("SOURCE"),
     ]);
     for image in &images {
         table.row([

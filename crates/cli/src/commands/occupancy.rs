@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use cubinscope_api::words::percent;
 use cubinscope_api::{BlockSizeFrom, Occupancy, OccupancyResult, OccupancySubject, parse_bytes};
+use cubinscope_core::names::{Instance, labels};
 use cubinscope_core::{Function, Gpu, Launch, LaunchOptions, short_name};
 
 use crate::json::FunctionId;
 use crate::launch::LaunchArgs;
 use crate::output::Output;
 use crate::selection::{Filters, Wanted};
-use crate::table::Column::{Left, Right};
-use crate::table::{Cell, Table};
+use crate::table::Column::{Left, Name, Right};
+use crate::table::{Cell, Table, screen_width};
 use crate::text::{Style, Text};
 use crate::{files, status};
 
@@ -64,8 +65,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         selection.narrow_to(gpu)?;
         selection.print_notes();
     }
-    selection.print(output, "results", |module, listings, page| {
-        let kernels: Vec<_> = listings.iter().filter(|listing| listing.is_kernel()).collect();
+    selection.print(output, "results", |module, functions, page| {
+        let kernels: Vec<_> = functions.iter().filter(|function| function.is_kernel()).collect();
         let in_words = output.json || selection.is_by_name() || kernels.len() == 1;
         let occupancy = |&kernel: &&Function| {
             let launch = selection.workspace.launch(kernel, &options)?;
@@ -82,7 +83,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         } else if !kernels.is_empty() {
             page.item()?;
             page.image_line(Style::Heading, module.image());
-            let names = kernels.iter().map(|kernel| short_name(kernel.name()));
+            let names = kernels.iter().map(|kernel| kernel.name());
             write_results(page, &names.zip(results).collect::<Vec<_>>());
         }
         Ok(())
@@ -102,11 +103,13 @@ fn without_file(options: &LaunchOptions, output: &Output) -> Result<()> {
     }
     let mut text = output.text();
     text.put(Style::Heading, &occupancy.gpu).newline();
-    write_results(&mut text, &[(String::new(), occupancy)]);
+    write_results(&mut text, &[("", occupancy)]);
     output.print(&text)
 }
 
-fn write_results(text: &mut Text, results: &[(String, Occupancy)]) {
+/// Each result is after its kernel's mangled name.
+fn write_results(text: &mut Text, results: &[(&str, Occupancy)]) {
+    let names: Vec<_> = results.iter().map(|(mangled, _)| short_name(mangled)).collect();
     let mut table = Table::new([
         Right("OCCUPANCY"),
         Left("LIMITED BY"),
@@ -116,9 +119,10 @@ fn write_results(text: &mut Text, results: &[(String, Occupancy)]) {
         Right("LARGEST"),
         Right("REGISTERS"),
         Right("SHARED"),
-        Left("KERNEL"),
-    ]);
-    for (name, result) in results {
+        Name("KERNEL"),
+    ])
+    .grouped();
+    for ((mangled, result), short) in results.iter().zip(&names) {
         let (style, limiter) = match result.warps_per_sm {
             0 => (Style::Bad, result.limited_by.words()),
             warps if warps == result.max_warps_per_sm => (Style::Good, "-"),
@@ -136,7 +140,7 @@ fn write_results(text: &mut Text, results: &[(String, Occupancy)]) {
             Cell::optional(Style::Plain, result.largest_block),
             Cell::new(result.registers),
             Cell::new(result.shared + result.dynamic_shared),
-            Cell::new(name),
+            Cell::function(mangled, short, ""),
         ]);
     }
     table.write(text);
@@ -147,7 +151,16 @@ fn write_results(text: &mut Text, results: &[(String, Occupancy)]) {
         );
         text.put(Style::Dim, note).newline();
     }
-    for (name, result) in results.iter().filter(|(_, result)| !result.message.is_empty()) {
+    if results.iter().all(|(_, result)| result.message.is_empty()) {
+        return;
+    }
+    let instances = results.iter().zip(&names);
+    let instances =
+        instances.map(|((mangled, _), short)| Instance { mangled, short, configuration: "" });
+    let labels = labels(&instances.collect::<Vec<_>>(), screen_width());
+    for ((_, result), name) in
+        results.iter().zip(labels).filter(|((_, it), _)| !it.message.is_empty())
+    {
         text.newline();
         if results.len() > 1 {
             text.put(Style::Heading, name).newline();

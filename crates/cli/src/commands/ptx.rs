@@ -140,7 +140,7 @@ fn write_lines(
                 page.newline();
                 shown = place;
             } else if place.is_none() && shown.is_some() && ptx.is_statement(number) {
-                page.trusted(Style::Dim, "// no source line").newline();
+                page.trusted(Style::Dim, "// source line unknown").newline();
                 shown = None;
             }
         }

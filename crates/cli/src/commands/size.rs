@@ -6,7 +6,7 @@ use cubinscope_core::{Demangler, SizeKey, SizeTable, demangle, template_name};
 
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Name, Path, Right};
 use crate::table::{Cell, Table};
 use crate::text::Style;
 
@@ -39,7 +39,9 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let key = if args.by == By::Member { SizeKey::Member } else { SizeKey::Arch };
     let mut sizes = SizeTable::default();
     if is_by_image && !selection.is_by_name() {
-        selection.images().for_each(|image| sizes.add_image(image, key, &file));
+        for image in selection.images() {
+            sizes.add_image(image, key, &file);
+        }
     } else {
         selection.retain(|image| image.kind == ImageKind::Cubin);
         add_functions(&selection, args.by, key, &file, &mut sizes)?;
@@ -50,7 +52,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     }
     let unit = if is_by_image && !selection.is_by_name() { "IMAGES" } else { "COPIES" };
     let mut text = output.text();
-    table(&rows, unit).write(&mut text);
+    table(&rows, unit, is_by_image).write(&mut text);
     output.print(&text)
 }
 
@@ -81,21 +83,27 @@ fn add_functions(
     )
 }
 
-fn table(rows: &[SizeRow], unit: &'static str) -> Table<5> {
+fn table(rows: &[SizeRow], unit: &'static str, is_by_image: bool) -> Table<5> {
     let mut total = SizeRow { key: "total".into(), ..SizeRow::default() };
     for row in rows {
         total.bytes = total.bytes.saturating_add(row.bytes);
         total.stored_bytes = total.stored_bytes.saturating_add(row.stored_bytes);
         total.count += row.count;
     }
+    let name = if is_by_image { Path("NAME") } else { Name("NAME") };
     let mut table =
-        Table::new([Right("SIZE"), Right("STORED"), Right("OF STORED"), Right(unit), Left("NAME")]);
+        Table::new([Right("SIZE"), Right("STORED"), Right("OF STORED"), Right(unit), name]);
     let plain = rows.iter().map(|row| (Style::Plain, row));
     for (style, row) in plain.chain([(Style::Heading, &total)]) {
         let share = 100.0 * row.stored_bytes as f64 / total.stored_bytes.max(1) as f64;
         let (size, stored) = (words::size(row.bytes), words::size(row.stored_bytes));
         let cells = [&size, &stored, &format!("{share:.1}%"), &row.count.to_string(), &row.key];
-        table.row(cells.map(|cell| Cell::styled(style, cell)));
+        let mut cells = cells.map(|cell| Cell::styled(style, cell));
+        if !is_by_image && style == Style::Plain {
+            let [.., name] = &mut cells;
+            *name = Cell::function(&row.key, &row.key, "");
+        }
+        table.row(cells);
     }
     table
 }

@@ -7,7 +7,7 @@ use crate::text::{Style, Text};
 
 const GAP: usize = 2;
 /// With less room than this, a long name gets a line of its own.
-const NARROWEST_NAME: usize = 24;
+const NARROWEST_NAME: usize = 22;
 /// Text and paths are squeezed no further.
 const NARROWEST_TEXT: usize = 16;
 
@@ -84,8 +84,10 @@ impl<'a> Layout<'a> {
 
     fn title_lines(&self, column: Column, width: usize) -> [&'static str; 2] {
         let title = column.title();
-        match title.rsplit_once(' ') {
-            Some((upper, lower)) if self.stacks_titles && title.len() > width => [upper, lower],
+        match title.rfind([' ', '/']) {
+            Some(at) if self.stacks_titles && title.len() > width => {
+                [&title[..at], title[at..].trim_start()]
+            }
             _ => ["", title],
         }
     }
