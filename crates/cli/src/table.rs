@@ -10,6 +10,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text::{Style, Text};
 use layout::Layout;
+use names::INDENT;
 
 /// Tables fit this many columns, or a wider terminal.
 pub const NARROWEST_SCREEN: usize = 100;
@@ -125,7 +126,19 @@ impl<const N: usize> Table<N> {
                     if room == 0 { 0 } else { screen - room.max(heading.width()).min(screen) };
                 text.spaces(indent).put(Style::Heading, heading).newline();
             }
-            layout.write_row(&self.rows[line.row], &line.name, text);
+            let row = &self.rows[line.row];
+            let Some(difference) =
+                line.name.strip_prefix(INDENT).filter(|_| line.name.width() > room)
+            else {
+                layout.write_row(row, &line.name, text);
+                continue;
+            };
+            // The rest takes one more line, and reaches as far to the left as it must.
+            let first = layout::wrap(difference, room - INDENT.len()).remove(0);
+            let rest = difference[first.len()..].trim_start();
+            layout.write_row(row, &format!("{INDENT}{first}"), text);
+            let indent = screen.saturating_sub(rest.width().max(room - INDENT.len() - 1));
+            text.spaces(indent).put_str(Style::Plain, rest).newline();
         }
     }
 }
@@ -218,6 +231,33 @@ mod tests {
             |SPILL STORES  FUNCTION
             |           0  mm num_warps=4
             |           1  mm num_warps=8
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_long_difference_wraps() {
+        let names = [
+            "bfloat16_t, Shape<128, 256, 64>",
+            "bfloat16_t, Shape<128, 128, 64>",
+            "half_t, Shape<128, 256, 64>",
+        ];
+        let names = names.map(|arguments| {
+            format!("Kernel<{arguments}, Epilogue<{arguments}, Swizzle<1>, Tree<a, b, c>>>")
+        });
+        check(
+            &functions(&names.each_ref().map(String::as_str)),
+            36,
+            expect![[r#"
+            | SPILL
+            |STORES  FUNCTION
+            |        Kernel
+            |     0    <… bfloat16_t,
+            |           Shape<128, 256, 64>>
+            |     1    <… bfloat16_t,
+            |           Shape<128, 128, 64>>
+            |     2    <… half_t,
+            |           Shape<128, 256, 64>>
         "#]],
         );
     }

@@ -180,13 +180,21 @@ fn end_of(path: &str, width: usize) -> String {
     format!("…{}", &path[path.len() - length..])
 }
 
-/// Breaks at a space where there is one.
-fn wrap(mut text: &str, width: usize) -> Vec<String> {
+/// Breaks at a space where there is one, and by choice at one that no number follows, as in `Shape<64, 64>`.
+pub fn wrap(mut text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     while !text.is_empty() {
-        let mut end = fitting(text.chars(), width.max(2)).map(char::len_utf8).sum();
-        if end < text.len() && !text[end..].starts_with(' ') {
-            end = text[..end].rfind(' ').filter(|&space| space > 0).unwrap_or(end);
+        let mut end: usize = fitting(text.chars(), width.max(2)).map(char::len_utf8).sum();
+        if end < text.len() {
+            let spaces = || {
+                text[..end + usize::from(text[end..].starts_with(' '))]
+                    .rmatch_indices(' ')
+                    .map(|(at, _)| at)
+                    .filter(|&at| at > 0)
+            };
+            let before_word =
+                |at: &usize| !text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+            end = spaces().find(before_word).or(spaces().next()).unwrap_or(end);
         }
         end = text.ceil_char_boundary(end.max(1));
         lines.push(text[..end].trim_end().to_owned());

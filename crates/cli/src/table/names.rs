@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Cell;
 
 /// What stands before a difference under its template.
-const INDENT: &str = "  ";
+pub const INDENT: &str = "  ";
 
 /// A row, and how it is named.
 pub struct Line {
@@ -61,7 +61,16 @@ fn under_templates(
     [width, screen]: [usize; 2],
     may_move: bool,
 ) -> Vec<Line> {
-    let groups = names::group(instances, width.saturating_sub(INDENT.len()));
+    let one_line = width.saturating_sub(INDENT.len());
+    let mut groups = names::group(instances, one_line);
+    // A difference that would be cut gets a second line instead.
+    for group in groups.iter_mut().filter(|group| group.is_cramped) {
+        let members: Vec<_> = group.members.iter().map(|member| instances[member.index]).collect();
+        let roomier = names::group(&members, screen).remove(0);
+        for (member, roomier) in group.members.iter_mut().zip(roomier.members) {
+            member.difference = roomier.difference;
+        }
+    }
     let titles: Vec<_> = groups.iter().map(|group| group.title.as_str()).collect();
     let short_titles = names::shorten_apart(&titles, width);
     let headings = names::shorten_apart(&titles, screen);

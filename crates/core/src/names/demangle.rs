@@ -4,21 +4,23 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cpp_demangle::{BorrowedSymbol, DemangleOptions};
+use cpp_demangle::{BorrowedSymbol, DemangleOptions, ParseOptions};
 
 /// Back-references let a short name stand for an exponentially long one. The longest real one is 13 KB.
 const LONGEST_DEMANGLED: usize = 1 << 17;
+/// CUTLASS's epilogues nest deeper than the library's 96. Optimised, this takes up to 640 KiB of wasm's 1 MiB of stack.
+const DEEPEST: u32 = 128;
 
 /// The full signature, or `name` itself if it is not a C++ name.
 pub fn demangle(name: &str) -> String {
-    demangle_with(name, &DemangleOptions::new())
+    demangle_with(name, DemangleOptions::new())
 }
 
 /// The name with its template arguments, but without parameters or return type: `transpose<float, 32>`.
 pub fn short_name(name: &str) -> String {
     demangle_with(
         name,
-        &DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types(),
+        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types(),
     )
 }
 
@@ -38,7 +40,7 @@ pub fn template_name(name: &str) -> String {
     name
 }
 
-fn demangle_with(name: &str, options: &DemangleOptions) -> String {
+fn demangle_with(name: &str, options: DemangleOptions) -> String {
     // With `-rdc`, nvcc makes a file-local name unique as `__nv_static_LENGTH__MODULE_MANGLED`.
     let after_module = |rest: &'_ str| {
         let (length, module) = rest.split_once('_')?;
@@ -48,8 +50,12 @@ fn demangle_with(name: &str, options: &DemangleOptions) -> String {
     let mut out = Bounded(String::new());
     // Without the check, a C name such as `f` would be read as the type `float`.
     let mangled = name.get(start..).filter(|mangled| mangled.starts_with("_Z"));
-    let symbol = mangled.and_then(|mangled| BorrowedSymbol::new(mangled.as_bytes()).ok());
-    match symbol.map(|symbol| symbol.structured_demangle(&mut out, options)) {
+    let limit = ParseOptions::default().recursion_limit(DEEPEST);
+    let symbol =
+        mangled.and_then(|name| BorrowedSymbol::new_with_options(name.as_bytes(), &limit).ok());
+    match symbol
+        .map(|symbol| symbol.structured_demangle(&mut out, &options.recursion_limit(DEEPEST)))
+    {
         Some(Ok(())) => out.0,
         _ => name.to_owned(),
     }
@@ -111,6 +117,13 @@ mod tests {
         assert_eq!(demangle(name), "void transpose<float, 32>(int, float const*, float*)");
         assert_eq!(short_name(name), "transpose<float, 32>");
         assert_eq!(template_name(name), "transpose");
+    }
+
+    #[test]
+    fn a_deeply_nested_name_is_demangled() {
+        let name = format!("_Z1fI{}i{}Evv", "N1a1bIJ".repeat(11), "EEE".repeat(11));
+        assert!(BorrowedSymbol::new(name.as_bytes()).is_err());
+        assert_eq!(template_name(&name), "f");
     }
 
     #[test]

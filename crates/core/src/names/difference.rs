@@ -43,7 +43,7 @@ type Column<'a> = [(usize, &'a str)];
 impl Search {
     fn look_at(&mut self, column: &Column, depth: usize) {
         if depth == DEEPEST || column.iter().all(|(_, text)| text.len() <= SHORT_ARGUMENT) {
-            self.separate(column);
+            self.separate(column, |text| text);
         } else if !self.mixed_classes(column).is_empty() {
             self.look_inside(column, depth);
         }
@@ -53,7 +53,7 @@ impl Search {
         let unwrapped: Vec<_> = column.iter().map(|&(at, text)| (at, unwrap(text))).collect();
         let outsides: Vec<_> =
             unwrapped.iter().map(|(at, (outside, _))| (*at, &**outside)).collect();
-        self.separate(&outsides);
+        self.separate(&outsides, without_return_type);
         // The arguments of different templates have nothing to do with each other.
         let mut columns = HashMap::<&str, Vec<Vec<(usize, &str)>>>::new();
         for (at, (outside, items)) in &unwrapped {
@@ -82,7 +82,7 @@ impl Search {
     }
 
     /// Makes the texts clues, if they separate any instances.
-    fn separate(&mut self, column: &Column) {
+    fn separate(&mut self, column: &Column, shown: fn(&str) -> &str) {
         let mixed = self.mixed_classes(column);
         if mixed.is_empty() {
             return;
@@ -90,10 +90,17 @@ impl Search {
         let mut new_classes = HashMap::new();
         for &(at, text) in column {
             let is_needed = mixed.binary_search(&self.class[at]).is_ok();
-            self.clues[at].push(Clue { text: text.trim_end_matches(':').to_owned(), is_needed });
+            self.clues[at].push(Clue { text: shown(text).to_owned(), is_needed });
             let next = self.classes + new_classes.len();
             self.class[at] = *new_classes.entry((self.class[at], text)).or_insert(next);
         }
         self.classes += new_classes.len();
     }
+}
+
+/// `merge` for `Array merge const::`, which is what lies outside the brackets of a function around a lambda.
+fn without_return_type(outside: &str) -> &str {
+    let Some(function) = outside.strip_suffix("::") else { return outside };
+    let name = function.trim_end_matches(" const");
+    name.rsplit(' ').next().unwrap_or(name)
 }

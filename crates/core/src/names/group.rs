@@ -25,6 +25,8 @@ pub struct Group {
     /// Without them, unless another group would have the same title.
     pub title: String,
     pub members: Vec<Member>,
+    /// Whether even the parts that differ had to be cut, so that more room would help.
+    pub is_cramped: bool,
 }
 
 pub struct Member {
@@ -72,7 +74,7 @@ fn by_template(instances: &[Instance]) -> Vec<Group> {
         let (template, _) = split(instance.short);
         let position = *positions.entry(template).or_insert_with_key(|template| {
             let (template, title) = (template.to_string(), without_namespaces(template));
-            groups.push(Group { template, title, members: Vec::new() });
+            groups.push(Group { template, title, members: Vec::new(), is_cramped: false });
             groups.len() - 1
         });
         groups[position].members.push(Member { index, difference: String::new() });
@@ -120,6 +122,7 @@ impl Group {
         let identities: Vec<_> =
             instances.iter().map(|it| format!("{} {}", it.mangled, it.configuration)).collect();
         number_lookalikes(&mut differences, &as_strs(&identities), width);
+        self.is_cramped = differences != whole;
         for (member, difference) in self.members.iter_mut().zip(differences) {
             member.difference = difference;
         }
@@ -160,6 +163,8 @@ fn differing_arguments(arguments: &[String], width: usize) -> Vec<String> {
             truncate(whole, width)
         } else if fits(&all) {
             all
+        } else if whole.len() <= needed.len() {
+            whole.clone()
         } else {
             needed
         });

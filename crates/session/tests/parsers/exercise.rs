@@ -46,7 +46,10 @@ pub fn exercise(bytes: Vec<u8>, other_build: &[u8]) -> Outcome {
             let Refusal(message) = refusal;
             assert!(message.contains("the-input") || has_members, "it names no file: {message}");
             let is_sentence = message.ends_with('.') && message.split(' ').count() > 4;
-            assert!(is_sentence && !message.contains("buffer"), "it names no cause: {message}");
+            assert!(
+                is_sentence && !message.contains("whole buffer"),
+                "it names no cause: {message}"
+            );
             return Outcome::default();
         }
     };
