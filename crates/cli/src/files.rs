@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail, ensure};
-use cubinscope_core::{Input, OpenOptions, ReadAt, Workspace};
+use cubinscope_core::{Input, OpenOptions, ReadAt, Workspace, triton};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::status;
@@ -61,17 +61,13 @@ pub fn open_through(
             let name = path.display().to_string();
             options.named.insert(name.clone());
             inputs.add(Input { name, data }, path);
-            // Triton's JSON alone has the dynamic shared memory of the cubin beside it.
-            let json = path.with_extension("json");
-            if path.extension().is_some_and(|end| end == "cubin")
-                && json.is_file()
-                && !paths.contains(&json)
-            {
-                let data = open_file(&json, &meter)
-                    .with_context(|| format!("cannot read {}", json.display()))?;
-                options
-                    .companions
-                    .push(wrap(&json, Input { name: json.display().to_string(), data }));
+            for other in beside_cubin(path) {
+                if other.is_file() && !paths.contains(&other) {
+                    let data = open_file(&other, &meter);
+                    let data = data.with_context(|| format!("cannot read {}", other.display()))?;
+                    let input = Input { name: other.display().to_string(), data };
+                    options.companions.push(wrap(&other, input));
+                }
             }
         }
     }
@@ -81,6 +77,14 @@ pub fn open_through(
     let workspace = Workspace::open_with(inputs, &options)?;
     meter.total.store(0, Relaxed);
     Ok(workspace)
+}
+
+/// Where Triton leaves a cubin's stages, and the JSON that alone has its dynamic shared memory.
+pub fn beside_cubin(path: &Path) -> Vec<PathBuf> {
+    if path.extension().is_none_or(|extension| extension != "cubin") {
+        return Vec::new();
+    }
+    triton::COMPANIONS.iter().map(|extension| path.with_extension(extension)).collect()
 }
 
 /// The files to open, each once however many paths lead to it.
