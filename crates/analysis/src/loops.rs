@@ -12,6 +12,7 @@ use cubinscope_sass::Code;
 pub use self::counter::Counter;
 pub use self::floor::{Floor, InnerLoop};
 pub use self::units::Unit;
+pub use self::unrolling::greatest_common_divisor;
 use crate::flow::{Block, Flow, RegisterSet, Transfer};
 
 /// One loop of a section, with the loops inside it.

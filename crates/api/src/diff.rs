@@ -1,7 +1,10 @@
 //! What differs between two builds.
 
+mod loops;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::loops::LoopChange;
 use crate::words::{count, file_name};
 use crate::{ImageKind, Location, Target, TokenKind};
 
@@ -63,8 +66,8 @@ impl<T> From<[T; 2]> for Sides<T> {
 }
 
 /// The columns of the table of functions.
-pub const FIGURES: [&str; 7] =
-    ["Duration", "Instructions", "Registers", "Spills", "Stack", "Shared", "Occupancy"];
+pub const FIGURES: [&str; 8] =
+    ["Duration", "Hot loop", "Instructions", "Registers", "Spills", "Stack", "Shared", "Occupancy"];
 
 /// One cell of that table.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,11 +104,20 @@ pub struct LineChange {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpcodeCount {
+    /// The mnemonic, with the width of an access that is not 32 bits wide: `LDG.128`.
     pub opcode: String,
     pub count: u32,
 }
 
 impl LineChange {
+    /// Whether it kept its opcodes, and has no samples to show either.
+    pub fn is_only_rearranged(&self) -> bool {
+        self.lost.is_empty()
+            && self.gained.is_empty()
+            && self.edited.is_empty()
+            && self.samples.is_none()
+    }
+
     /// `tour.cu:19`, or `tour.cu:21 (was 19)`.
     pub fn title(&self) -> String {
         let name = |at: &Location| format!("{}:{}", file_name(&at.file), at.line);

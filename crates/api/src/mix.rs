@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::words::{count, exact_bytes};
+use crate::words::{count, exact_bytes, listed};
 
 /// Instructions added up. Bytes and operations are those of one thread, as if every guard held.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,16 +69,27 @@ impl Mix {
     pub fn mnemonics_in_words(&self, most: usize) -> String {
         let mut counts = BTreeMap::<&str, u64>::new();
         for entry in self.classes.iter().flat_map(|class| &class.mnemonics) {
-            *counts.entry(&entry.mnemonic).or_default() += entry.instructions;
+            let sum = counts.entry(&entry.mnemonic).or_default();
+            *sum = sum.saturating_add(entry.instructions);
         }
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|&(_, instructions)| std::cmp::Reverse(instructions));
+        MnemonicCount::in_words(counts, most)
+    }
+}
+
+impl MnemonicCount {
+    /// `64 FFMA, 4 LDS and 6 others`: the largest first, and those past `most` added up as others.
+    pub fn in_words<'a>(counts: impl IntoIterator<Item = (&'a str, u64)>, most: usize) -> String {
+        let mut counts: Vec<_> = counts.into_iter().filter(|&(_, number)| number > 0).collect();
+        counts.sort_by_key(|&(_, number)| std::cmp::Reverse(number));
         if counts.len() > most + 1 {
-            let others = counts.drain(most..).map(|(_, instructions)| instructions).sum();
+            let others =
+                counts.drain(most..).map(|(_, number)| number).fold(0, u64::saturating_add);
             counts.push(("others", others));
         }
-        let parts = counts.into_iter().map(|(name, number)| format!("{} {name}", count(number)));
-        crate::words::listed(parts, usize::MAX)
+        listed(
+            counts.into_iter().map(|(name, number)| format!("{} {name}", count(number))),
+            usize::MAX,
+        )
     }
 }
 

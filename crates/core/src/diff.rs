@@ -8,6 +8,7 @@ mod comparison;
 mod data;
 mod detail;
 mod lines;
+mod loops;
 mod pairs;
 mod plan;
 mod ptx;

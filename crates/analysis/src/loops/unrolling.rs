@@ -113,6 +113,6 @@ impl LoopBody<'_> {
     }
 }
 
-fn greatest_common_divisor(one: u64, other: u64) -> u64 {
+pub fn greatest_common_divisor(one: u64, other: u64) -> u64 {
     if other == 0 { one } else { greatest_common_divisor(other, one % other) }
 }

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use cubinscope_api::Target;
-use cubinscope_api::diff::{ImageChange, Status};
+use cubinscope_api::diff::{ImageChange, LineChange, Status};
 use cubinscope_core::Workspace;
 use cubinscope_core::diff::{
-    self, Choice, Comparer, Comparison, Detail, Options, Strictness, Summary,
+    self, Choice, Comparer, Comparison, Detail, Options, Shown, Strictness, Summary,
 };
 
 use crate::gate::GateArgs;
@@ -58,7 +58,7 @@ pub struct Args {
     /// Count this noise as a change too. Separate several with commas.
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     strict: Vec<Noise>,
-    /// How deep to go. The default is `code`, and `lines` in JSON.
+    /// How deep to go. By default, code is shown where it is short, with what only moved folded. JSON stops at `lines`.
     #[arg(long, value_name = "LEVEL")]
     level: Option<Level>,
     /// Show lines and code for only the N most changed functions; 0 is all. JSON has all.
@@ -96,9 +96,9 @@ enum Noise {
 enum Level {
     /// The table of functions.
     Functions,
-    /// And the opcodes that each source line gained and lost.
+    /// And the loops that changed, and the opcodes that each source line gained and lost.
     Lines,
-    /// And the aligned instructions.
+    /// And all of the aligned instructions that differ.
     Code,
 }
 
@@ -107,6 +107,8 @@ struct Report<'a> {
     comparer: Comparer<'a>,
     comparison: Comparison,
     level: Level,
+    /// Whether no level was asked for, so that what says little is left out.
+    is_brief: bool,
     top: usize,
     context: usize,
 }
@@ -149,7 +151,14 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
     args.gate.settle(args.exit_code && comparison.has_changes(), &comparison.unchecked, output);
     let level = args.level.unwrap_or(if output.json { Level::Lines } else { Level::Code });
     let top = if args.top == 0 { usize::MAX } else { args.top };
-    let report = Report { comparer, comparison, level, top, context: args.context };
+    let report = Report {
+        comparer,
+        comparison,
+        level,
+        is_brief: args.level.is_none(),
+        top,
+        context: args.context,
+    };
     if output.json {
         if report.has_nothing_in_common() {
             status::note(format_args!("{} {PAIR_BY_HAND}", report.comparison.headline()));
@@ -186,6 +195,22 @@ impl Report<'_> {
     fn has_several_architectures(&self) -> bool {
         let mut arches = self.comparison.summaries.iter().map(Summary::arch);
         arches.next().is_some_and(|first| first.contains('→') || arches.any(|arch| arch != first))
+    }
+
+    /// The lines to list, and how many more kept their opcodes.
+    fn lines<'s>(&self, summary: &'s Summary) -> (Vec<&'s LineChange>, usize) {
+        let is_listed = |line: &&LineChange| !self.is_brief || !line.is_only_rearranged();
+        let listed: Vec<_> = summary.lines.iter().filter(is_listed).collect();
+        let folded = summary.lines.len() - listed.len();
+        (listed, folded)
+    }
+
+    fn rows(&self, detail: &Detail) -> Vec<Shown> {
+        if self.is_brief {
+            detail.folded_with_moves(self.context)
+        } else {
+            detail.folded(self.context, &[])
+        }
     }
 
     /// The aligned code, which is not kept for every function since it is large.

@@ -81,3 +81,47 @@ fn markdown_has_a_table_and_a_fenced_diff() {
     assert!(printed.lines().any(|line| line.starts_with("- ") && line.contains("DFMA")));
     assert!(!printed.contains('\x1b'));
 }
+
+fn sgemm(old: &str, new: &str, flags: &[&str]) -> String {
+    let [old, new] = [old, new].map(|edit| format!("loops/sgemm{edit}.cubin"));
+    text(&[&["diff", &old, &new], flags].concat())
+}
+
+#[test]
+fn loops_are_compared_for_equal_work() {
+    let json: serde_json::Value =
+        serde_json::from_str(&sgemm("", ".unroll-4", &["--json"])).unwrap();
+    let [outer, inner] = &json["functions"][0]["loops"].as_array().unwrap()[..] else {
+        panic!("{json}")
+    };
+    assert_eq!(outer["rounds"], json!({"before": 1, "after": 1}));
+    assert_eq!(inner["rounds"], json!({"before": 4, "after": 1}));
+    assert_eq!(
+        inner["instructions"]["before"],
+        4 * inner["before"]["instructions"].as_u64().unwrap()
+    );
+
+    // With the inner loop unrolled whole there is more code, and less of it runs.
+    let printed = sgemm("", ".unroll-8", &["--color", "always"]);
+    assert_has(&printed, "\x1b[32m634 → 565");
+    assert!(printed.contains("338 → 801") && !printed.contains("\x1b[31m338"), "{printed}");
+    assert_has(&printed, "gone: unrolled whole");
+    assert_has(&sgemm("", ".unroll-8", &["--markdown"]), "| `sgemm.cu:17` | 634 → 565 |");
+}
+
+#[test]
+fn a_change_of_width_is_named() {
+    let printed = sgemm(".float4", ".float2", &[]);
+    assert_has(&printed, "2 × 128-bit global loads became 4 × 64-bit global loads");
+    assert_has(&printed, "1 LDG.128 became 2 LDG.64");
+    assert_has(&sgemm(".float4", ".float2", &["--ptx"]), "2 ld.v4 became 4 ld.v2");
+}
+
+#[test]
+fn by_default_what_only_moved_is_folded_and_long_code_left_out() {
+    assert!(sgemm("", ".unroll-8", &[]).lines().count() < 40);
+    assert!(sgemm("", ".unroll-8", &["--level", "code"]).lines().count() > 800);
+    let has_folded_moves = |flags| sgemm(".float4", ".float2", flags).contains(" moved @@");
+    assert!(has_folded_moves(&["--markdown"]));
+    assert!(!has_folded_moves(&["--markdown", "--level", "code"]));
+}

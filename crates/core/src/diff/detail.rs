@@ -1,13 +1,15 @@
 //! Two builds of one function, aligned.
 
+use std::sync::OnceLock;
+
 use cubinscope_analysis::diff::{self, Alignment, Body};
 use cubinscope_api::Location;
-use cubinscope_sass::Mnemonic;
 
 use super::Options;
 use super::data::{Constants, CubinContext};
 use super::ptx::{Declarations, PtxRows};
 use crate::findings::is_system_header;
+use crate::mix::Opcodes;
 use crate::profile::{Counter, Measurement};
 use crate::workspace::Contents;
 use crate::{Function, Workspace};
@@ -50,7 +52,13 @@ impl<'a> Side<'a> {
 
     fn read(self, ptx: Option<(PtxRows, Body)>, options: &Options) -> Text {
         if let Some((rows, body)) = ptx {
-            return Text { function: self.function, body, ptx: Some(rows), samples: None };
+            return Text {
+                function: self.function,
+                body,
+                ptx: Some(rows),
+                samples: None,
+                opcodes: OnceLock::new(),
+            };
         }
         let code = self.function.code();
         let (flow, liveness) = (self.function.flow(), self.function.liveness());
@@ -65,7 +73,7 @@ impl<'a> Side<'a> {
             let rows = counts.map(|counts| counts.map_or(0, |at| at.get(Counter::Samples)));
             Some((rows.collect(), measurement.launches.len() as u64))
         });
-        Text { function: self.function, body, ptx: None, samples }
+        Text { function: self.function, body, ptx: None, samples, opcodes: OnceLock::new() }
     }
 }
 
@@ -76,16 +84,15 @@ pub(super) struct Text {
     pub ptx: Option<PtxRows>,
     /// The samples of each row, and how many launches they are the sum of.
     pub samples: Option<(Vec<u64>, u64)>,
+    opcodes: OnceLock<Opcodes>,
 }
 
 impl Text {
-    /// `None` for a line of PTX that is no instruction.
+    /// The mnemonic with the width of its access. `None` for a line of PTX that is no instruction.
     pub fn opcode(&self, row: usize) -> Option<&str> {
         match &self.ptx {
             Some(ptx) => ptx.mnemonics[row].as_deref(),
-            None => {
-                Some(self.function.code().get(row)?.mnemonic().map_or("unknown", Mnemonic::name))
-            }
+            None => Some(&self.opcodes.get_or_init(|| self.function.opcodes()).at(row)?.mnemonic),
         }
     }
 

@@ -45,6 +45,19 @@ impl Detail {
         lines.iter().enumerate().filter_map(change).collect()
     }
 
+    /// For each build, its lines by file and number. A line and what it became have the same value.
+    pub(super) fn paired_lines(&self) -> [HashMap<(&str, u32), usize>; 2] {
+        let places = self.places();
+        let pairs = pair_lines(&self.alignment, [&places[0], &places[1]]);
+        [0, 1].map(|side| {
+            let known = pairs.iter().enumerate().filter_map(|(at, pair)| Some((pair[side]?, at)));
+            let numbers: HashMap<_, _> = known.collect();
+            let rows = places[side].iter().enumerate();
+            rows.filter_map(|(row, &place)| Some((self.texts[side].line(row)?, numbers[&place?])))
+                .collect()
+        })
+    }
+
     /// Whether each build has source lines.
     pub fn has_lines(&self) -> [bool; 2] {
         self.texts.each_ref().map(|text| (0..text.body.len()).any(|row| text.line(row).is_some()))

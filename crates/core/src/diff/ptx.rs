@@ -171,7 +171,12 @@ impl Reader {
     fn statement(&mut self, scope: &Scope, line: u32, words: &[Word]) {
         let mnemonic = words.iter().find(|word| word.kind == TokenKind::Mnemonic);
         self.rows.lines.push(line);
-        self.rows.mnemonics.push(mnemonic.map(|word| word.text.clone()));
+        let modifiers = words.iter().filter(|word| word.kind == TokenKind::Modifier);
+        let width = modifiers
+            .flat_map(|word| word.text.split('.'))
+            .find(|it| matches!(*it, "v2" | "v4" | "v8"));
+        let width = width.map(|vector| format!(".{vector}")).unwrap_or_default();
+        self.rows.mnemonics.push(mnemonic.map(|word| word.text.clone() + &width));
         self.body.start_row();
         self.body.add_number(Field::ADDRESS, line.into());
         let mut is_address = false;

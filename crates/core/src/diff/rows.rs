@@ -31,12 +31,32 @@ impl Detail {
 
     /// Every change with `context` rows around it. A fold that starts at an `unfolded` row is left open.
     pub fn folded(&self, context: usize, unfolded: &[u32]) -> Vec<Shown> {
+        self.fold(context, unfolded, |row| row.is_change())
+    }
+
+    /// The same, with what only moved folded away too.
+    pub fn folded_with_moves(&self, context: usize) -> Vec<Shown> {
+        self.fold(context, &[], |row| row.is_change() && !self.has_only_moved(row))
+    }
+
+    /// How many of these rows hold nothing but moved instructions.
+    pub fn moves_among(&self, rows: Range<usize>) -> usize {
+        self.alignment.rows[rows].iter().filter(|&&row| self.has_only_moved(row)).count()
+    }
+
+    fn has_only_moved(&self, row: Row) -> bool {
+        let mut sides = row.sides().into_iter().zip(&self.is_moved);
+        matches!(row, Row::Unpaired { .. })
+            && sides.all(|(at, is_moved)| at.is_none_or(|at| is_moved[at]))
+    }
+
+    fn fold(&self, context: usize, unfolded: &[u32], is_shown: impl Fn(Row) -> bool) -> Vec<Shown> {
         let (mut shown, mut start) = (Vec::new(), 0);
-        for run in self.alignment.rows.chunk_by(|a, b| a.is_change() == b.is_change()) {
+        for run in self.alignment.rows.chunk_by(|&a, &b| is_shown(a) == is_shown(b)) {
             let end = start + run.len();
             let from = if start == 0 { 0 } else { start.saturating_add(context) };
             let to = if end == self.row_count() { end } else { end.saturating_sub(context) };
-            let is_open = run[0].is_change() || unfolded.contains(&(from as u32));
+            let is_open = is_shown(run[0]) || unfolded.contains(&(from as u32));
             if is_open || (from..to).len() <= SHORTEST_FOLD {
                 shown.extend((start..end).map(Shown::Row));
             } else {

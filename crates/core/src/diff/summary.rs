@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cubinscope_api::diff::{FIGURES, Figure, LineChange, Status, Trend};
+use cubinscope_api::diff::{FIGURES, Figure, LineChange, LoopChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
 use cubinscope_api::{Basis, Finding, Occupancy, Resources};
 
@@ -21,6 +21,10 @@ pub struct Summary {
     /// The rows of the alignment that are marked. All of them if only one build has the function.
     pub changed_instructions: usize,
     pub lines: Vec<LineChange>,
+    /// Those that changed.
+    pub loops: Vec<LoopChange>,
+    /// If any did: the instructions of the longest round that does equal work in both builds.
+    hot_loop: Figure,
     /// Those of a kind that the other build has none of.
     pub findings_lost: Vec<Finding>,
     pub findings_gained: Vec<Finding>,
@@ -107,6 +111,8 @@ impl Summary {
             versions,
             changed_instructions,
             lines,
+            loops: Vec::new(),
+            hot_loop: Figure::default(),
             findings_lost,
             findings_gained,
             notes,
@@ -121,6 +127,7 @@ impl Summary {
         summary.changed_instructions = detail.alignment.changes();
         if summary.changed_instructions > 0 {
             summary.status = Status::Changed;
+            summary.add_loops(detail.loops());
         }
         summary.lines = detail.lines().into_iter().map(|line| line.0).collect();
         let functions = detail.functions();
@@ -153,6 +160,17 @@ impl Summary {
             (only_in(&old, &new), only_in(&new, &old));
         summary.notes.extend(limits(&detail, options).map(str::to_owned));
         (summary, detail)
+    }
+
+    fn add_loops(&mut self, mut loops: Vec<LoopChange>) {
+        let comparable = loops.iter().filter(|change| change.is_equal_work);
+        let hottest =
+            comparable.max_by_key(|change| change.instructions.after).map(LoopChange::figures);
+        loops.retain(|change| !change.message.is_empty());
+        if let Some([instructions, _]) = hottest.filter(|_| !loops.is_empty()) {
+            self.hot_loop = instructions;
+        }
+        self.loops = loops;
     }
 
     /// The new build's, if it has the function.
@@ -207,9 +225,15 @@ impl Summary {
                     / u64::from(occupancy.max_warps_per_sm.max(1)),
             )
         };
+        let mut instructions = less(|at| Some(at.instructions), count);
+        // Unrolling makes more code that runs fewer instructions, and it is the loop that counts.
+        if ![Trend::Steady, instructions.trend].contains(&self.hot_loop.trend) {
+            instructions.trend = Trend::Steady;
+        }
         [
             less(|at| at.duration_ns, duration),
-            less(|at| Some(at.instructions), count),
+            self.hot_loop.clone(),
+            instructions,
             less(|at| at.described.resources.registers.map(u64::from), count),
             less(|at| at.described.resources.spilled(), exact_bytes),
             less(|at| at.described.resources.stack.map(u64::from), exact_bytes),

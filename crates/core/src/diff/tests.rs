@@ -114,7 +114,7 @@ fn a_changed_constant_marks_only_the_instructions_that_hold_it() {
 #[test]
 fn fast_math_shrinks_the_division_and_grows_damp() {
     let summaries = compare(TOUR, FAST);
-    let counts = |name| named(&summaries, name).figures()[1].text.clone();
+    let counts = |name| named(&summaries, name).figures()[2].text.clone();
     // What cuobjdump lists, without the NOPs and the endless branch that pad a section.
     assert_eq!([counts("reduce"), counts("damp")], ["160 → 45", "21 → 26"]);
     let lines = named(&summaries, "reduce").lines.iter();

@@ -3,8 +3,6 @@
 use cubinscope_analysis::gpu::Gpu;
 use cubinscope_api::BlockShape;
 
-
-
 /// What is left open comes from a profile, Triton's JSON and the kernel, in that order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LaunchOptions {
@@ -19,4 +17,3 @@ pub struct LaunchOptions {
     /// Which of [`Workspace::launches`](crate::Workspace::launches) to go by, if it ran the kernel.
     pub profiled: Option<usize>,
 }
-

@@ -1,7 +1,7 @@
 //! The comparison as JSON.
 
 use anyhow::Result;
-use cubinscope_api::diff::{Fate, Half, LineChange, Sides, Status};
+use cubinscope_api::diff::{Fate, Half, LineChange, LoopChange, Sides, Status};
 use cubinscope_api::{Finding, Location, Target};
 use cubinscope_core::diff::{Detail, FunctionBuild, Shown, Summary};
 use cubinscope_core::{FunctionResources, demangle};
@@ -25,6 +25,8 @@ struct Function<'a> {
     findings_gained: &'a [Finding],
     findings_lost: &'a [Finding],
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loops: Option<&'a [LoopChange]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<&'a [LineChange]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,6 +95,7 @@ fn function<'a>(
         findings_gained: &summary.findings_gained,
         findings_lost: &summary.findings_lost,
         notes: &summary.notes,
+        loops: (report.level > Level::Functions).then_some(&summary.loops),
         lines: (report.level > Level::Functions).then_some(&summary.lines),
         rows,
     })

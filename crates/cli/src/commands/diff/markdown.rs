@@ -4,8 +4,9 @@ use anyhow::Result;
 use cubinscope_api::diff::{FIGURES, Fate, Figure, Half, Sides, Trend};
 use cubinscope_api::words::{count, counted};
 use cubinscope_core::diff::{Detail, Shown, Summary};
+use cubinscope_core::names::{Instance, labels};
 
-use super::text::position;
+use super::text::{fold_in_words, position, rearranged_lines};
 use super::{PAIR_BY_HAND, Report};
 use crate::output::Output;
 use crate::text::{Style, Text};
@@ -29,9 +30,13 @@ pub fn print(report: &Report, output: &Output) -> Result<()> {
     for summary in report.detailed().take(report.top) {
         let mut section = Text::new(false);
         section.raw("\n#### ").put(Style::Plain, code(&summary.title())).newline();
-        write_lines(summary, &mut section);
+        for note in &summary.notes {
+            section.newline().put(Style::Plain, note).newline();
+        }
+        write_loops(summary, &mut section);
+        write_lines(report, summary, &mut section);
         if let Some(detail) = report.code(summary)? {
-            write_code(&detail, report.context, &mut section);
+            write_code(report, &detail, &mut section);
         }
         if text.as_bytes().len() + section.as_bytes().len() > LONGEST_COMMENT {
             break;
@@ -75,9 +80,9 @@ fn write_grid(titles: &[String], rows: &[Vec<String>], text: &mut Text) {
     let rule = |title: &String| if title.ends_with(':') { "---:" } else { "---" }.to_owned();
     text.newline();
     for row in [&names, &titles.iter().map(rule).collect()].into_iter().chain(rows) {
-        columns
-            .iter()
-            .for_each(|&column| _ = text.raw("| ").put(Style::Plain, &row[column]).raw(" "));
+        for &column in &columns {
+            text.raw("| ").put(Style::Plain, &row[column]).raw(" ");
+        }
         text.raw("|\n");
     }
 }
@@ -103,33 +108,54 @@ fn write_table(report: &Report, text: &mut Text) {
     titles.extend(FIGURES.map(|title| format!("{title}:")));
     titles.push("Findings".to_owned());
     let shows_arch = report.has_several_architectures();
-    let row = |summary: &Summary| {
+    let shown: Vec<_> = report.listed().take(MOST_FUNCTIONS).collect();
+    let names: Vec<_> = shown.iter().map(|summary| summary.name()).collect();
+    let instances = shown.iter().zip(&names).map(|(summary, short)| Instance {
+        mangled: summary.latest().map_or("", |build| &build.described.name),
+        short,
+        configuration: &summary.variant,
+    });
+    let labels = labels(&instances.collect::<Vec<_>>(), LONGEST_NAME);
+    let row = |(summary, label): (&&Summary, &String)| {
         let arch = if shows_arch { summary.arch() } else { String::new() };
         let changes = count(summary.changed_instructions as u64);
-        let mut cells = vec![code(&summary.title()), arch, summary.status.name().into(), changes];
+        let mut cells = vec![code(label), arch, summary.status.name().into(), changes];
         cells.extend(summary.figures().iter().map(figure));
         cells.push(summary.finding_changes().iter().map(figure).collect::<Vec<_>>().join(" "));
         cells
     };
-    write_grid(&titles, &report.listed().take(MOST_FUNCTIONS).map(row).collect::<Vec<_>>(), text);
+    write_grid(&titles, &shown.iter().zip(&labels).map(row).collect::<Vec<_>>(), text);
     write_rest(report.listed().skip(MOST_FUNCTIONS).count(), "function", "", text);
 }
 
-fn write_lines(summary: &Summary, text: &mut Text) {
-    summary.notes.iter().for_each(|note| _ = text.newline().put(Style::Plain, note).newline());
-    let rows = summary.lines.iter().take(MOST_LINES).map(|line| {
+fn write_loops(summary: &Summary, text: &mut Text) {
+    let rows = summary.loops.iter().take(MOST_LINES).map(|change| {
+        let [instructions, floor] = change.figures().each_ref().map(figure);
+        vec![code(&change.title), instructions, floor, change.message.clone()]
+    });
+    let titles = ["Loop", "Instructions:", "Floor in cycles:", "Change"].map(str::to_owned);
+    write_grid(&titles, &rows.collect::<Vec<_>>(), text);
+    write_rest(summary.loops.len().saturating_sub(MOST_LINES), "loop", "", text);
+}
+
+fn write_lines(report: &Report, summary: &Summary, text: &mut Text) {
+    let (lines, folded) = report.lines(summary);
+    let rows = lines.iter().take(MOST_LINES).map(|line| {
         let samples = line.samples.map(Figure::of_counts).unwrap_or_default();
         let instructions = Figure::of_counts(line.instructions);
         vec![code(&line.title()), figure(&samples), figure(&instructions), line.message.clone()]
     });
     let titles = ["Line", "Samples:", "Instructions:", "Change"].map(str::to_owned);
     write_grid(&titles, &rows.collect::<Vec<_>>(), text);
-    write_rest(summary.lines.len().saturating_sub(MOST_LINES), "line", "", text);
+    write_rest(lines.len().saturating_sub(MOST_LINES), "line", "", text);
+    if folded > 0 {
+        text.newline().put(Style::Plain, rearranged_lines(folded)).newline();
+    }
 }
 
 /// A comment is too narrow for two columns, so this is a unified diff. Every row starts with its
 /// position, and so cannot end the fence.
-fn write_code(detail: &Detail, context: usize, text: &mut Text) {
+fn write_code(report: &Report, detail: &Detail, text: &mut Text) {
     let is_ptx = detail.is_ptx();
     let language = if is_ptx == [true; 2] { "PTX" } else { "SASS" };
     text.raw("\n<details><summary>").raw(language).raw("</summary>\n\n```diff\n");
@@ -139,7 +165,7 @@ fn write_code(detail: &Detail, context: usize, text: &mut Text) {
         text.raw(sign).put(Style::Plain, format_args!("{row:.200}"));
         text.raw(if half.fate == Fate::Moved { "  (moved)\n" } else { "\n" });
     };
-    let shown = detail.folded(context, &[]);
+    let shown = report.rows(detail);
     let is_change = |shown: &Shown| matches!(shown, Shown::Row(index) if detail.is_change(*index));
     for run in
         shown[..shown.len().min(MOST_CODE_ROWS)].chunk_by(|a, b| is_change(a) && is_change(b))
@@ -147,19 +173,25 @@ fn write_code(detail: &Detail, context: usize, text: &mut Text) {
         let mut added = Vec::new();
         for shown in run {
             match shown {
-                Shown::Fold(rows) => _ = text.raw("@@ ").number(rows.len()).raw(" unchanged @@\n"),
+                Shown::Fold(rows) => {
+                    text.raw("@@ ").raw(&fold_in_words(detail, rows.clone())).raw(" @@\n");
+                }
                 Shown::Row(index) => {
                     let Sides { before, after } = detail.row(*index);
                     if is_change(shown) {
-                        before.iter().for_each(|half| write("- ", 0, half, text));
+                        if let Some(half) = &before {
+                            write("- ", 0, half, text);
+                        }
                         added.extend(after);
-                    } else {
-                        after.iter().for_each(|half| write("  ", 1, half, text));
+                    } else if let Some(half) = &after {
+                        write("  ", 1, half, text);
                     }
                 }
             }
         }
-        added.iter().for_each(|half| write("+ ", 1, half, text));
+        for half in &added {
+            write("+ ", 1, half, text);
+        }
     }
     text.raw("```\n");
     write_rest(shown.len().saturating_sub(MOST_CODE_ROWS), "row", "", text);

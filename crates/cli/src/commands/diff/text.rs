@@ -1,5 +1,7 @@
 //! The comparison for a terminal.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use cubinscope_api::TokenKind;
 use cubinscope_api::diff::{Fate, Figure, Half, LineChange, Sides, Status, Trend};
@@ -9,12 +11,17 @@ use cubinscope_core::diff::{Detail, Shown, Summary};
 use super::{PAIR_BY_HAND, Report};
 use crate::gate::write_unchecked;
 use crate::output::Output;
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Name, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
 /// The old side is padded to its longest row, but no further than this.
 const WIDEST_HALF: usize = 72;
+/// A sign, a position and their spaces come before an instruction.
+const MARGIN: usize = 11;
+/// Unless a level is asked for, code that takes more rows than this is left out. Where so much
+/// differs, ptxas has mostly scheduled it anew, and the loops and lines say more.
+const MOST_BRIEF_ROWS: usize = 60;
 
 pub fn print(report: &Report, output: &Output) -> Result<()> {
     let mut text = output.text();
@@ -37,9 +44,11 @@ pub fn print(report: &Report, output: &Output) -> Result<()> {
             .put(Style::Heading, summary.title())
             .spaces(2)
             .put(Style::Dim, summary.arch());
-        write_lines(summary, text.newline());
+        write_notes(summary, text.newline());
+        write_loops(summary, &mut text);
+        write_lines(report, summary, &mut text);
         if let Some(detail) = report.code(summary)? {
-            write_code(&detail, report.context, text.newline());
+            write_code(report, &detail, text.newline());
         }
         output.print(&text)?;
         text.clear();
@@ -67,6 +76,7 @@ fn write_table(report: &Report, text: &mut Text) {
         Left("STATUS"),
         Right("CHANGES"),
         Right("DURATION"),
+        Right("HOT LOOP"),
         Right("INSTRUCTIONS"),
         Right("REGISTERS"),
         Right("SPILLS"),
@@ -75,7 +85,7 @@ fn write_table(report: &Report, text: &mut Text) {
         Right("OCCUPANCY"),
         Left("FINDINGS"),
         Left("ARCH"),
-        Left("FUNCTION"),
+        Name("FUNCTION"),
     ]);
     let shows_arch = report.has_several_architectures();
     for summary in report.listed() {
@@ -85,7 +95,7 @@ fn write_table(report: &Report, text: &mut Text) {
             Status::Removed => Style::Bad,
             Status::Same => Style::Dim,
         };
-        let [duration, instructions, registers, spills, stack, shared, occupancy] =
+        let [duration, hot_loop, instructions, registers, spills, stack, shared, occupancy] =
             summary.figures().map(figure);
         let findings = summary.finding_changes();
         let names: Vec<_> = findings.iter().map(|change| change.text.as_str()).collect();
@@ -94,6 +104,7 @@ fn write_table(report: &Report, text: &mut Text) {
             Cell::styled(style, summary.status.name()),
             Cell::new(count(summary.changed_instructions as u64)),
             duration,
+            hot_loop,
             instructions,
             registers,
             spills,
@@ -102,22 +113,49 @@ fn write_table(report: &Report, text: &mut Text) {
             occupancy,
             figure(Figure { text: names.join(" "), trend }),
             Cell::new(if shows_arch { summary.arch() } else { String::new() }),
-            Cell::new(summary.title()),
+            Cell::function(
+                summary.latest().map_or("", |it| &it.described.name),
+                &summary.name(),
+                &summary.variant,
+            ),
         ]);
     }
     table.write(text);
 }
 
-fn write_lines(summary: &Summary, text: &mut Text) {
-    summary.notes.iter().for_each(|note| _ = text.paragraph("", note));
+fn write_notes(summary: &Summary, text: &mut Text) {
+    for note in &summary.notes {
+        text.paragraph("", note);
+    }
     for (lead, findings) in
         [("gained: ", &summary.findings_gained), ("lost: ", &summary.findings_lost)]
     {
-        findings.iter().for_each(|finding| _ = text.paragraph(lead, &finding.message));
+        for finding in findings {
+            text.paragraph(lead, &finding.message);
+        }
     }
+}
+
+fn write_loops(summary: &Summary, text: &mut Text) {
+    let mut table =
+        Table::new([Left("LOOP"), Right("INSTRUCTIONS"), Right("FLOOR"), Left("CHANGE")]);
+    for change in &summary.loops {
+        let [instructions, floor] = change.figures().map(figure);
+        let title = "· ".repeat(change.depth() as usize - 1) + &change.title;
+        let title = Cell::styled(Style::Token(TokenKind::Label), title);
+        table.row([title, instructions, floor, Cell::new(&change.message)]);
+    }
+    if !summary.loops.is_empty() {
+        table.write(text);
+        text.newline();
+    }
+}
+
+fn write_lines(report: &Report, summary: &Summary, text: &mut Text) {
+    let (lines, folded) = report.lines(summary);
     let mut table =
         Table::new([Left("LINE"), Right("SAMPLES"), Right("INSTRUCTIONS"), Left("CHANGE")]);
-    for line @ LineChange { samples, instructions, message, .. } in &summary.lines {
+    for line @ LineChange { samples, instructions, message, .. } in &lines {
         table.row([
             Cell::styled(Style::Token(TokenKind::Label), line.title()),
             figure(samples.map(Figure::of_counts).unwrap_or_default()),
@@ -125,27 +163,56 @@ fn write_lines(summary: &Summary, text: &mut Text) {
             Cell::new(message),
         ]);
     }
-    if !summary.lines.is_empty() {
+    if !lines.is_empty() {
         table.write(text);
+    }
+    if folded > 0 {
+        text.put(Style::Dim, rearranged_lines(folded)).newline();
     }
 }
 
-fn write_code(detail: &Detail, context: usize, text: &mut Text) {
-    let shown = detail.folded(context, &[]);
+pub fn rearranged_lines(lines: usize) -> String {
+    format!(
+        "The same opcodes, with other operands or in another order: {}.",
+        counted(lines as u32, "line")
+    )
+}
+
+/// `12 unchanged`, or `9 unchanged, 3 moved`.
+pub fn fold_in_words(detail: &Detail, rows: Range<usize>) -> String {
+    let moved = detail.moves_among(rows.clone());
+    let counts =
+        [(rows.len() - moved, "unchanged"), (moved, "moved")].into_iter().filter(|it| it.0 > 0);
+    counts
+        .map(|(rows, word)| format!("{} {word}", count(rows as u64)))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn write_code(report: &Report, detail: &Detail, text: &mut Text) {
+    let shown = report.rows(detail);
+    if report.is_brief && shown.len() > MOST_BRIEF_ROWS {
+        let rows = count(shown.len() as u64);
+        text.put(
+            Style::Dim,
+            format_args!("The aligned code takes {rows} rows. See it with --level code."),
+        );
+        text.newline();
+        return;
+    }
     let rows = shown.iter().filter_map(|shown| match shown {
         Shown::Row(index) => detail.row(*index).before,
         Shown::Fold(_) => None,
     });
     let width = rows.map(|half| half.text().chars().count()).max().unwrap_or(0).min(WIDEST_HALF);
     let is_ptx = detail.is_ptx();
-    // A sign, a position and their spaces come before the text.
-    let column = width + 11;
+    let column = width + MARGIN;
     for shown in shown {
         let Sides { before, after } = match shown {
             Shown::Row(index) => detail.row(index),
             Shown::Fold(rows) => {
-                let unchanged = count(rows.len() as u64);
-                text.put(Style::Dim, format_args!("  ··· {unchanged} unchanged")).newline();
+                text.put(Style::Dim, format_args!("  ··· {}", fold_in_words(detail, rows)))
+                    .newline();
                 continue;
             }
         };
