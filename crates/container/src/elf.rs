@@ -1,7 +1,9 @@
 //! The section table of an ELF file, and the target of a cubin, from headers alone.
 
 use goblin::container::Ctx;
-use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHN_XINDEX, SHT_NOBITS, SHT_PROGBITS};
+use goblin::elf::section_header::{
+    SHF_ALLOC, SHF_EXECINSTR, SHN_XINDEX, SHT_NOBITS, SHT_NULL, SHT_PROGBITS, SHT_STRTAB,
+};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader};
 use memchr::memmem;
 
@@ -22,7 +24,16 @@ pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error>
     match header.e_machine {
         MACHINE_CUDA => scanner.push(cubin(file)?).map(|()| Foreign::HostOnly),
         MACHINE_AMD_GPU => Ok(Foreign::AmdCode),
-        _ => host::scan(scanner, file, sections(file, &header)),
+        _ => {
+            let sections = sections(file, &header);
+            if sections.iter().flatten().any(|section| section.name == ".nv.info") {
+                return Err(Error::damaged(
+                    "the ELF header",
+                    "it is a cubin's, but names another machine",
+                ));
+            }
+            host::scan(scanner, file, sections)
+        }
     }
 }
 
@@ -90,7 +101,12 @@ fn is_tied_to_one_gpu(mut records: &[u8]) -> bool {
 
 fn read_header(file: &Span) -> Result<Header, Error> {
     const WHAT: &str = "the ELF header";
-    Elf::parse_header(&file.read(0, 64, WHAT)?).map_err(|error| Error::damaged(WHAT, error))
+    let header =
+        Elf::parse_header(&file.read(0, 64, WHAT)?).map_err(|error| Error::damaged(WHAT, error))?;
+    if usize::from(header.e_ehsize) != Header::size(context(&header)?) {
+        return Err(Error::damaged(WHAT, "it gives a wrong size for itself"));
+    }
+    Ok(header)
 }
 
 /// Without a section table, only the segments show whether a file is cut short.
@@ -131,8 +147,17 @@ fn sections(file: &Span, header: &Header) -> Result<Vec<Section>, Error> {
         SHN_XINDEX => table[0].sh_link,
         index => index,
     };
-    let names = table.get(names_index as usize).ok_or(Error::damaged(WHAT, "it has no names"))?;
+    let names = table.get(names_index as usize).filter(|names| names.sh_type == SHT_STRTAB);
+    let names = names.ok_or(Error::damaged(WHAT, "it has no names"))?;
     let names = file.read(names.sh_offset, names.sh_size, "the table of section names")?;
+    // A section that lost its entry or its name could be the one with the code.
+    let is_sound = |section: &SectionHeader| {
+        let has_name = names.get(section.sh_name).is_some_and(u8::is_ascii_graphic);
+        section.sh_type != SHT_NULL && (has_name || section.sh_size == 0)
+    };
+    if !table.iter().skip(1).all(is_sound) {
+        return Err(Error::damaged(WHAT, "an entry is blank or has no name"));
+    }
     let stored = table.iter().filter(|section| section.sh_type != SHT_NOBITS);
     Ok(stored
         .map(|section| Section {
