@@ -1,4 +1,4 @@
-//! Finds costly idioms in machine code: stray FP64, integer division, and local memory.
+//! Finds costly idioms in machine code: stray FP64, integer division, local memory and waits for `wgmma`.
 //!
 //! Each search returns rows and says nothing where it is unsure. The core puts the rows into words.
 
@@ -7,21 +7,25 @@ mod division;
 mod fp64;
 mod literals;
 mod local;
+mod warpgroup;
 
 use cubinscope_sass::{Code, Mnemonic};
 
 pub use data_flow::{DataFlow, is_builtin};
-pub use division::{Division, divisions};
-pub use fp64::{StrayFp64, stray_fp64};
-pub use literals::Literal;
+pub use division::{Division, divides_wide, divisions};
+pub use fp64::{QUARTER_TURN_PER_2_64, StrayFp64, stray_fp64};
 pub use local::{LocalUse, local_use};
+pub use warpgroup::{AwaitedProducts, awaited_products, register_budgets};
 
 /// Which searches could find anything. Most functions need none, and so no data flow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Suspects {
-    pub widens: bool,
-    pub divides: bool,
-    pub loads_local: bool,
+    pub fp64: bool,
+    pub division: bool,
+    pub local_memory: bool,
+    pub wgmma: bool,
+    pub setmaxnreg: bool,
+    pub unknown_words: bool,
 }
 
 impl Suspects {
@@ -29,12 +33,14 @@ impl Suspects {
         let mut suspects = Self::default();
         for instruction in code.iter() {
             match instruction.mnemonic() {
-                Some(Mnemonic::F2F) => suspects.widens |= fp64::is_widening(&instruction),
+                Some(Mnemonic::F2F) => suspects.fp64 |= fp64::changes_width(&instruction),
                 Some(Mnemonic::I2F | Mnemonic::UI2F) => {
-                    suspects.divides |= division::starts_reciprocal(&instruction)
+                    suspects.division |= division::starts_reciprocal(&instruction);
                 }
-                Some(Mnemonic::LDL) => suspects.loads_local = true,
-                _ => {}
+                Some(Mnemonic::LDL) => suspects.local_memory = true,
+                Some(Mnemonic::USETMAXREG) => suspects.setmaxnreg = true,
+                Some(mnemonic) => suspects.wgmma |= warpgroup::is_product(mnemonic),
+                None => suspects.unknown_words = true,
             }
         }
         suspects

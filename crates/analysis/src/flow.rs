@@ -16,6 +16,7 @@ mod path_walk;
 mod program;
 mod reconverge;
 mod registers;
+mod saves;
 mod spills;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub use liveness::Liveness;
 pub use loops::Loop;
 pub use program::Transfer;
 pub use registers::{RegisterSet, Slot};
+pub use saves::saves_and_restores;
 pub use spills::live_spill_slots;
 pub use trace::Wait;
 

@@ -34,7 +34,8 @@ pub struct Finding {
     pub amount: u64,
     /// The amount in the baseline, if one was given and had this finding.
     pub baseline_amount: Option<u64>,
-    /// Orders findings of one severity. It is about the number of instructions that are run.
+    /// Orders findings of one severity. For one in the code it is the share, in millionths, of its
+    /// innermost loop, or with a profile of the kernel's samples.
     pub weight: u64,
 }
 
@@ -121,10 +122,13 @@ pub enum FindingCode {
     BankConflict,
     Uncoalesced,
     Divergence,
+    WgmmaSerialized,
+    SetmaxnregIgnored,
+    SmallGrid,
 }
 
 impl FindingCode {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 17] = [
         Self::NoLineInfo,
         Self::DebugBuild,
         Self::Spill,
@@ -139,6 +143,9 @@ impl FindingCode {
         Self::BankConflict,
         Self::Uncoalesced,
         Self::Divergence,
+        Self::WgmmaSerialized,
+        Self::SetmaxnregIgnored,
+        Self::SmallGrid,
     ];
 
     /// The word in JSON and for `--deny`.
@@ -158,20 +165,28 @@ impl FindingCode {
             Self::BankConflict => "bank-conflict",
             Self::Uncoalesced => "uncoalesced",
             Self::Divergence => "divergence",
+            Self::WgmmaSerialized => "wgmma-serialized",
+            Self::SetmaxnregIgnored => "setmaxnreg-ignored",
+            Self::SmallGrid => "small-grid",
         }
     }
 
     pub fn evidence(self) -> Evidence {
         match self {
             Self::NoLineInfo | Self::DebugBuild => Evidence::Build,
-            Self::Spill | Self::LocalArray | Self::Fp64InFloat | Self::IntegerDivision => {
-                Evidence::Instructions
-            }
+            Self::Spill
+            | Self::LocalArray
+            | Self::Fp64InFloat
+            | Self::IntegerDivision
+            | Self::WgmmaSerialized
+            | Self::SetmaxnregIgnored => Evidence::Instructions,
             Self::TooManyRegisters => Evidence::Registers,
             Self::LaunchTooLarge => Evidence::Launch,
             Self::NoImageForGpu | Self::NeedsJit => Evidence::Gpu,
             Self::DriverTooOld => Evidence::Driver,
-            Self::BankConflict | Self::Uncoalesced | Self::Divergence => Evidence::Run,
+            Self::BankConflict | Self::Uncoalesced | Self::Divergence | Self::SmallGrid => {
+                Evidence::Run
+            }
         }
     }
 
@@ -192,11 +207,30 @@ impl FindingCode {
             Self::BankConflict => "bank conflict",
             Self::Uncoalesced => "uncoalesced",
             Self::Divergence => "divergence",
+            Self::WgmmaSerialized => "serialized wgmma",
+            Self::SetmaxnregIgnored => "ignored setmaxnreg",
+            Self::SmallGrid => "small grid",
         }
     }
 }
 
 impl Finding {
+    /// The weight of a finding that costs all the time.
+    pub const WHOLE: u64 = 1_000_000;
+
+    /// The weight of a share.
+    pub fn weight_of(part: u64, whole: u64) -> u64 {
+        let weight =
+            u128::from(part.min(whole)) * u128::from(Self::WHOLE) / u128::from(whole.max(1));
+        weight as u64
+    }
+
+    /// Whether a list leaves it out until all findings are asked for. Nearly every kernel of a library
+    /// divides once, to find its indexes.
+    pub fn is_slight(&self) -> bool {
+        self.code == FindingCode::IntegerDivision && self.severity < Severity::Major
+    }
+
     /// A finding with no place yet.
     pub fn new(code: FindingCode, severity: Severity, message: String, fix: String) -> Self {
         Self {

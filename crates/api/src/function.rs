@@ -20,9 +20,13 @@ pub struct Resources {
     pub shared: Option<u64>,
     /// Local memory outside the stack.
     pub local: Option<u64>,
-    /// Unknown if there is a stack and the toolkit, older than 12.6, did not mark spills.
+    /// The function's own, without its callees'. Unknown if there is a stack and the toolkit, older than 12.6, did not mark spills.
     pub spill_stores: Option<u32>,
     pub spill_loads: Option<u32>,
+    /// The stores and loads of all the functions inside its section together.
+    pub spilled_in_callees: Option<u32>,
+    /// The part of `shared` that ptxas took for spills.
+    pub shared_for_spills: Option<u32>,
     pub code_size: Option<u64>,
     pub parameters: Option<u32>,
     pub barriers: Option<u32>,
@@ -37,8 +41,9 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// Spill stores and loads together.
+    /// Spill stores and loads together, those of the callees inside its section included.
     pub fn spilled(&self) -> Option<u64> {
-        Some(u64::from(self.spill_stores?) + u64::from(self.spill_loads?))
+        let own = u64::from(self.spill_stores?) + u64::from(self.spill_loads?);
+        Some(own + u64::from(self.spilled_in_callees?))
     }
 }

@@ -2,14 +2,27 @@
 
 mod build;
 mod code;
+mod cost;
+mod division;
+mod fp64;
+mod grid;
+mod join;
+mod language;
+mod local;
 mod place;
+mod ptx;
 mod recipes;
+mod samples;
 mod spill;
+mod warpgroup;
 
 use cubinscope_api::words::counted;
 use cubinscope_api::{Finding, FindingCode, Severity};
 
 pub use build::BuildSurvey;
+pub(crate) use code::CodeSearch;
+pub use join::Joining;
+pub(crate) use language::Language;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;
 
@@ -25,10 +38,13 @@ impl Function {
             counted(registers, "register"),
             registers - most
         );
-        let fix = format!(
-            "Keep fewer values live at once (unroll less, or use smaller tiles), or cap it with \
-             `__maxnreg__({most})` or `-maxrregcount={most}`, which may spill."
-        );
+        let language = Language::of(self);
+        let mut cap = language.register_cap(most);
+        if language == Language::Cuda {
+            cap += &format!(" or `-maxrregcount={most}`");
+        }
+        let fix =
+            format!("Cap it with {cap}, which may spill, or {}.", language.fewer_live_values());
         let finding = Finding {
             amount: registers.into(),
             weight: registers.into(),

@@ -12,6 +12,7 @@ use cubinscope_api::{self as api, BlockShape, BlockSizeFrom, Limiter, Target};
 
 pub use self::options::LaunchOptions;
 use self::profiled::ProfiledLaunch;
+use crate::findings::Language;
 use crate::{Error, Function, Workspace};
 
 /// One launch, with every figure settled.
@@ -24,6 +25,7 @@ pub struct Launch {
     block_size_from: BlockSizeFrom,
     max_threads: Option<u32>,
     required_threads: Option<u32>,
+    language: Language,
 }
 
 impl Workspace {
@@ -50,7 +52,8 @@ impl Workspace {
             resources.required_threads.get_or_insert(triton.block().0);
             options.dynamic_shared.get_or_insert(triton.dynamic_shared);
         }
-        Launch::of(gpu, &resources, &options, &profiled)
+        let launch = Launch::of(gpu, &resources, &options, &profiled)?;
+        Ok(Launch { language: Language::of(kernel), ..launch })
     }
 }
 
@@ -121,6 +124,7 @@ impl Launch {
             block_size_from,
             max_threads: bound.map(BlockShape::threads),
             required_threads: required.map(BlockShape::threads),
+            language: Language::default(),
         })
     }
 

@@ -20,8 +20,11 @@ const RESERVED_SHARED: u64 = 1024;
 /// An ELF cubin. Line tables are read only when they are asked for.
 pub struct Cubin {
     elf: Elf,
+    toolkit: Toolkit,
     functions: Vec<Function>,
     placement: Placement,
+    /// The first fault that was met in the sections that describe the functions.
+    damage: Option<&'static str>,
     data: OnceLock<data::Index>,
     parameters: OnceLock<constants::Parameters>,
 }
@@ -85,6 +88,8 @@ impl Cubin {
         let elf = Elf::parse(bytes)?;
         let function_of_section = vec![None; elf.sections.len()];
         let mut cubin = Self {
+            toolkit: Toolkit::read(&elf),
+            damage: None,
             elf,
             functions: Vec::new(),
             placement: Placement { function_of_section, addresses: Vec::new() },
@@ -133,6 +138,7 @@ impl Cubin {
     /// A function's other sections point to its code section with `sh_info`. Returns what belongs to none.
     fn read_attached_sections(&mut self, budget: &mut Budget) -> Result<Resources, Error> {
         let mut common = Resources::default();
+        let mut has_records = vec![false; self.functions.len()];
         for (index, section) in self.elf.sections.iter().enumerate() {
             let owner = self.function_in(section.sh_info as usize);
             let name = self.elf.name_onward(section);
@@ -141,12 +147,25 @@ impl Cubin {
                     owner.map_or(&mut common, |owner| &mut self.functions[owner].resources);
                 resources.add_constant_bank(bank, section.sh_size);
             }
-            let Some(owner) = owner else { continue };
+            let Some(owner) = owner else {
+                if name.starts_with(b".nv.info.") {
+                    self.damage.get_or_insert("it has attributes for code that is not there");
+                } else if let Some(name) = name.strip_prefix(b".nv.shared.") {
+                    budget.spend(self.functions.len())?;
+                    let name = string_at(name)?;
+                    for function in self.functions.iter_mut().filter(|found| found.name == name) {
+                        function.resources.is_damaged = true;
+                    }
+                }
+                continue;
+            };
             let function = &mut self.functions[owner];
             if name.starts_with(b".nv.info.") {
                 budget.spend(self.elf.data(section).len())?;
-                info::records(self.elf.data(section))
-                    .for_each(|record| function.resources.add(&record));
+                let records = self.elf.data(section);
+                let is_whole = info::read_all(records, |record| function.resources.add(record));
+                function.resources.is_damaged |= !is_whole || self.elf.range(section).is_none();
+                has_records[owner] |= !records.is_empty();
             } else if name.starts_with(b".nv.shared.") {
                 function.resources.shared = section.sh_size;
             } else if name.starts_with(b".nv.local.") {
@@ -154,6 +173,17 @@ impl Cubin {
             } else if elf::is_relocations(section) {
                 budget.spend(self.elf.data(section).len())?;
                 function.relocation_tables.push(index);
+            }
+        }
+        // Toolkits that mark spills give every function its records. Older ones may have none to give.
+        let needs_records = self.toolkit.marks_spills();
+        for (function, has_records) in self.functions.iter_mut().zip(has_records) {
+            let resources = &mut function.resources;
+            resources.is_damaged |= needs_records && !has_records
+                || resources.spill_offsets.iter().any(|&at| at as usize >= function.code.len());
+            if resources.is_damaged {
+                self.damage
+                    .get_or_insert("the attributes of a function in `.nv.info` cannot be read");
             }
         }
         Ok(common)
@@ -187,17 +217,26 @@ impl Cubin {
                 self.functions[owner].callees.push((offset, index));
             }
         }
-        for record in info::records(self.elf.data_named(".nv.info")) {
+        let is_whole = info::read_all(self.elf.data_named(".nv.info"), |record| {
             if let Some([symbol, value]) = record.first_words()
                 && let Some(&Some(owner)) = function_of_symbol.get(symbol as usize)
             {
                 self.functions[owner].resources.add_global(record.attribute, value);
             }
+        });
+        let lacks_registers = |function: &Function| function.resources.registers.is_none();
+        if !is_whole || self.toolkit.marks_spills() && self.functions.iter().any(lacks_registers) {
+            self.damage.get_or_insert("the registers and stack sizes in `.nv.info` cannot be read");
         }
     }
 
     fn function_in(&self, section: usize) -> Option<usize> {
         self.placement.function_in(section)
+    }
+
+    /// What is wrong with a cubin that could still be opened. Some of its resources are then unknown.
+    pub fn damage(&self) -> Option<&'static str> {
+        self.damage
     }
 
     /// Gives the buffer back, to be filled with the next image.
@@ -222,7 +261,7 @@ impl Cubin {
     }
 
     pub fn toolkit(&self) -> Toolkit {
-        Toolkit::read(&self.elf)
+        self.toolkit.clone()
     }
 
     /// In the order of their sections.

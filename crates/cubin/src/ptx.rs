@@ -1,10 +1,12 @@
 //! PTX text: its lines, its functions, and the source lines that its `.loc` directives name.
 
+mod statement;
 mod token;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub use statement::Statement;
 pub use token::{TokenKind, tokens};
 
 use crate::LONGEST_NAME;

@@ -28,6 +28,10 @@ pub struct Resources {
     pub constant_banks: [u32; CONSTANT_BANKS],
     /// The offsets of the stores and loads that ptxas marked as spills.
     pub spill_offsets: Vec<u32>,
+    /// The part of `shared` that ptxas took for spills.
+    pub shared_for_spills: u32,
+    /// Whether the function's records could not all be read, so that a zero or `None` here says nothing.
+    pub is_damaged: bool,
     /// The offset of each indirect branch, with those that it can jump to.
     pub indirect_branches: Vec<(u32, Vec<u32>)>,
 }
@@ -59,9 +63,16 @@ impl Resources {
             info::MAXREG_COUNT => {
                 self.max_registers = Some(record.value).filter(|&cap| cap != NO_REGISTER_CAP)
             }
+            info::SHARED_SCRATCH => {
+                self.shared_for_spills = record.first_words().map_or(0, |[_start, size]| size);
+            }
             info::ANNOTATIONS => {
-                // Another kind may have another length, so nothing after one can be trusted.
-                while let (Some(SPILL), Some(offset)) = (words.next(), words.next()) {
+                while let (Some(kind), Some(offset)) = (words.next(), words.next()) {
+                    // Another kind may have another length, so nothing after one can be trusted.
+                    if kind != SPILL {
+                        self.is_damaged = true;
+                        break;
+                    }
                     self.spill_offsets.push(offset);
                 }
             }

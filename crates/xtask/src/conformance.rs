@@ -1,5 +1,6 @@
 //! Compares our answers with those of NVIDIA's tools, on real binaries. Each part has its own file.
 
+mod causes;
 mod compatibility;
 mod findings;
 mod inputs;
@@ -32,6 +33,8 @@ enum Part {
     Inputs,
     /// Findings against kernels with known traits, and resources against `ptxas -v`.
     Findings(findings::Args),
+    /// Each cause of spills that a finding names: its fix is applied, and ptxas must spill less.
+    Causes,
     /// Occupancy against `cuda_occupancy.h`.
     Occupancy,
     /// Which PTX runs on which GPU, against ptxas.
@@ -50,6 +53,7 @@ fn run_part(part: Part) -> Result<()> {
         Part::Mutants(args) => mutants::run(args),
         Part::Registers(args) => registers::run(args),
         Part::Findings(args) => findings::run(args),
+        Part::Causes => causes::run(),
         Part::Occupancy => occupancy::run(),
         Part::Compatibility => compatibility::run(),
         Part::Inputs => inputs::run(),

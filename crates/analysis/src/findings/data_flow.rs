@@ -44,7 +44,7 @@ impl<'a> DataFlow<'a> {
     }
 
     /// Whether values are no longer followed, so that what was seen last may be incomplete.
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.steps_left.get() == 0
     }
 

@@ -81,8 +81,8 @@ fn is_unsigned_type(modifier: &Modifier) -> bool {
     matches!(modifier, Modifier::U8 | Modifier::U16 | Modifier::U32 | Modifier::U64)
 }
 
-/// `None` unless the helper is one such as `__cuda_sm20_rem_u64`.
-fn divides_wide(helper: &str) -> Option<bool> {
+/// Whether a helper such as `__cuda_sm20_rem_u64` has 64 bits. `None` if it divides no integers.
+pub fn divides_wide(helper: &str) -> Option<bool> {
     let (_, operands) = helper.split_once("_div_").or(helper.split_once("_rem_"))?;
     operands.starts_with(['s', 'u']).then(|| operands.contains("64"))
 }

@@ -1,7 +1,8 @@
-//! Floats that are widened to double, worked on, and narrowed again.
+//! Floats or integers that are made doubles, worked on, and narrowed again.
 //!
 //! All the instructions that one double value touches form a web. A web is stray if floats and
-//! constants are all that goes in, and floats, integers or comparisons all that comes out.
+//! constants are all that goes in, and floats, integers or comparisons all that comes out. With only
+//! integers going in, a float must come out, since a double is the only exact home for a large integer.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -10,13 +11,18 @@ use cubinscope_sass::{Instruction, Modifier, Register};
 
 use super::DataFlow;
 use super::data_flow::{address_registers, is_copy, reads_bank};
-use super::literals::{Literal, literals};
+use super::literals::{BankReader, literals};
+use super::local::takes_exponent;
 use crate::flow::Transfer;
 
 /// The bank of a kernel's parameters.
 const PARAMETERS: u8 = 0;
 /// The bank with the addresses of global variables, such as the maths library's tables.
 const ADDRESSES: u8 = 4;
+/// `sinf` and its kin scale the 64-bit remainder of a huge argument by this, as a double.
+pub const QUARTER_TURN_PER_2_64: f64 = f64::from_bits(0x3bf9_21fb_5444_2d19);
+/// How many instructions are followed from a converted integer back to an exponent.
+const EXPONENT_REACH: usize = 8;
 const ROWS_WITH_LITERALS: usize = 16;
 /// How many instructions are followed from a load back to the bank that its address came from.
 const ADDRESS_REACH: usize = 8;
@@ -26,6 +32,8 @@ const ADDRESS_REACH: usize = 8;
 pub struct StrayFp64 {
     /// The conversions and FP64 instructions, in order, without those inside the compiler's helpers.
     pub rows: Vec<usize>,
+    /// Whether a float is widened. If not, only integers are converted.
+    pub widens: bool,
     /// Whether a result becomes a float again. If not, it is only compared or made an integer.
     pub narrows: bool,
     /// Whether a `double` parameter takes part.
@@ -33,22 +41,29 @@ pub struct StrayFp64 {
     /// Whether there is a division, a root or a function such as `exp`.
     pub has_function: bool,
     /// The constants of the first few instructions. Empty with a function, whose own would mislead.
-    pub literals: Vec<Literal>,
+    pub literals: Vec<f64>,
 }
 
-pub fn stray_fp64(data: &DataFlow) -> Option<StrayFp64> {
+pub fn stray_fp64(data: &DataFlow, in_bank: BankReader) -> Option<StrayFp64> {
     let (mut stray, mut seen) = (StrayFp64::default(), HashSet::<usize>::new());
-    for widening in data.start(is_widening) {
-        if seen.contains(&widening) {
+    let mut conversions = data.start(|found| is_widening(found) || converts_integer(found));
+    conversions.sort_by_key(|&row| !is_widening(&data.at(row)));
+    for conversion in conversions {
+        if seen.contains(&conversion) {
             continue;
         }
-        let web = Web::around(data, widening);
+        let web = Web::around(data, conversion);
         seen.extend(&web.rows);
         let in_fp64 = web.rows.iter().filter(|&&row| is_fp64(&data.at(row)));
         let computes = in_fp64.clone().any(|&row| is_arithmetic(&data.at(row)));
         if web.is_deliberate || !web.comes_back || !computes || data.is_exhausted() {
             continue;
         }
+        let widens = web.rows.iter().any(|&row| is_widening(&data.at(row)));
+        if !widens && (!web.narrows || is_inside_library(data, &web, conversion, in_bank)) {
+            continue;
+        }
+        stray.widens |= widens;
         stray.rows.extend(in_fp64.filter(|&&row| data.is_user_code(row)));
         stray.narrows |= web.narrows;
         stray.has_parameter |= web.has_parameter;
@@ -61,8 +76,21 @@ pub fn stray_fp64(data: &DataFlow) -> Option<StrayFp64> {
     stray.rows.sort_unstable();
     stray.rows.dedup();
     let own = stray.rows.iter().filter(|&&row| !stray.has_function && is_arithmetic(&data.at(row)));
-    stray.literals = own.take(ROWS_WITH_LITERALS).flat_map(|&row| literals(data, row)).collect();
+    stray.literals =
+        own.take(ROWS_WITH_LITERALS).flat_map(|&row| literals(data, row, in_bank)).collect();
     (!stray.rows.is_empty()).then_some(stray)
+}
+
+/// The maths library converts integers of its own: an exponent in `log`, a remainder in `sinf`.
+fn is_inside_library(data: &DataFlow, web: &Web, conversion: usize, in_bank: BankReader) -> bool {
+    let makers = data.reach(vec![conversion], EXPONENT_REACH, |row| data.sources(row));
+    let is_scaling = |&row: &usize| {
+        // A factor that cannot be read may be that one.
+        data.at(row).is(DMUL)
+            && literals(data, row, in_bank).iter().all(|&it| it == QUARTER_TURN_PER_2_64)
+    };
+    let is_remainder = data.at(conversion).has(Modifier::S64) && web.rows.iter().any(is_scaling);
+    is_remainder || makers.into_iter().any(|row| takes_exponent(&data.at(row)))
 }
 
 #[derive(Default)]
@@ -79,9 +107,9 @@ struct Web {
 }
 
 impl Web {
-    fn around(data: &DataFlow, widening: usize) -> Self {
+    fn around(data: &DataFlow, conversion: usize) -> Self {
         let mut web = Self::default();
-        web.add(widening);
+        web.add(conversion);
         while let Some(row) = web.pending.pop() {
             let instruction = data.at(row);
             if takes_double(&instruction) {
@@ -183,7 +211,15 @@ fn types(conversion: &Instruction) -> (Modifier, Modifier) {
     (result, types.next().unwrap_or(result))
 }
 
-pub(super) fn is_widening(instruction: &Instruction) -> bool {
+pub(super) fn changes_width(conversion: &Instruction) -> bool {
+    gives_double(conversion) != takes_double(conversion)
+}
+
+fn converts_integer(instruction: &Instruction) -> bool {
+    instruction.is(I2F) && gives_double(instruction)
+}
+
+fn is_widening(instruction: &Instruction) -> bool {
     instruction.is(F2F) && gives_double(instruction) && !takes_double(instruction)
 }
 

@@ -4,32 +4,22 @@ use cubinscope_sass::{Constant, Moved, OperandKind, Register};
 
 use super::DataFlow;
 
-/// A constant operand.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Literal {
-    Value(f64),
-    /// It may be a parameter or a variable instead. Only the cubin tells.
-    InBank {
-        bank: u8,
-        offset: i64,
-    },
-}
+/// Looks up the double at an offset of a bank. `None` for a parameter or a variable.
+pub type BankReader<'a> = &'a dyn Fn(Constant) -> Option<f64>;
 
 /// The constants that an FP64 instruction computes with, left to right.
-pub(super) fn literals(data: &DataFlow, row: usize) -> Vec<Literal> {
+pub(super) fn literals(data: &DataFlow, row: usize, in_bank: BankReader) -> Vec<f64> {
     let literal = |kind| match kind {
-        OperandKind::Float(value) => Some(Literal::Value(value)),
-        OperandKind::Constant(Constant { bank, offset, .. }) => {
-            Some(Literal::InBank { bank, offset })
-        }
+        OperandKind::Float(value) => Some(value),
+        OperandKind::Constant(constant) => in_bank(constant),
         OperandKind::Register(low) => {
             let high = Register { number: Some(low.number?.checked_add(1)?), ..low };
             let [low, high] = [low, high].map(|half| known_bits(data, row, half).map(u64::from));
-            Some(Literal::Value(f64::from_bits(high? << u32::BITS | low?)))
+            Some(f64::from_bits(high? << u32::BITS | low?))
         }
         _ => None,
     };
-    data.at(row).operands().skip(1).filter_map(|operand| literal(operand.kind())).collect()
+    data.at(row).sources().filter_map(|operand| literal(operand.kind())).collect()
 }
 
 /// What `row` finds in a register, if one instruction always puts a number there.

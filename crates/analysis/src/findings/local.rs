@@ -87,7 +87,7 @@ fn reduction_before(data: &DataFlow, load: usize) -> Option<RangeInclusive<usize
     )
 }
 
-fn takes_exponent(instruction: &Instruction) -> bool {
+pub(super) fn takes_exponent(instruction: &Instruction) -> bool {
     let has = |wanted| integers(instruction).any(|number| number == wanted);
     EXPONENTS.into_iter().any(|(start, length)| match instruction.mnemonic() {
         Some(SHF | USHF | SHR) => has(start),

@@ -1,20 +1,17 @@
 //! `cubinscope resources`
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use cubinscope_api::Resources;
-use cubinscope_core::{
-    Demangler, Function, FunctionResources, ImageBuild, Module, demangle, short_name,
-};
+use cubinscope_api::{Configuration, Resources};
+use cubinscope_core::{Demangler, Function, FunctionResources, ImageBuild, Module, short_name};
 use serde::Serialize;
 
 use crate::json::DEMANGLER;
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Name, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
@@ -66,6 +63,7 @@ impl Key {
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let names = Demangler::new(if args.mangled { str::to_owned } else { short_name });
+    let short_names = Some(&names).filter(|_| !args.mangled);
     if args.csv {
         output.write(FunctionResources::CSV_HEADER.as_bytes())?;
     }
@@ -88,7 +86,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         } else if !functions.is_empty() {
             page.item()?;
             page.image_line(Style::Heading, module.image());
-            write_table(page, &described(module, functions).collect::<Vec<_>>(), &names, None);
+            write_table(page, &described(module, functions).collect::<Vec<_>>(), short_names, None);
         }
         Ok(())
     })?;
@@ -136,7 +134,7 @@ fn print_sorted(
         }
         text.raw(closing);
     } else if !all.is_empty() {
-        write_table(&mut text, &all, names, Some(key));
+        write_table(&mut text, &all, Some(names).filter(|_| !args.mangled), Some(key));
     }
     output.print(&text)
 }
@@ -164,18 +162,9 @@ fn write_function(text: &mut Text, function: &FunctionResources, output: &Output
 fn write_table(
     text: &mut Text,
     described: &[FunctionResources],
-    demangler: &Demangler,
+    demangler: Option<&Demangler>,
     sorted_by: Option<Key>,
 ) {
-    let names: Vec<_> = described.iter().map(|function| demangler.get(&function.name)).collect();
-    // Overloads differ only in their parameters.
-    let mut meanings = HashMap::<&str, Option<&str>>::with_capacity(names.len());
-    for (function, name) in described.iter().zip(&names) {
-        meanings
-            .entry(name)
-            .or_insert(Some(&function.name))
-            .take_if(|other| **other != function.name);
-    }
     let mut table = Table::new([
         Right("REGISTERS"),
         Right("STACK"),
@@ -186,14 +175,19 @@ fn write_table(
         Right("SPILL LOADS"),
         Right("CODE"),
         Left("ARCH"),
-        Left("FUNCTION"),
+        Name("FUNCTION"),
     ]);
-    for (function, name) in described.iter().zip(&names) {
+    let name = |mangled: &str, configuration: &str| match demangler {
+        Some(demangler) => Cell::function(mangled, &demangler.get(mangled), configuration),
+        None => Cell::new(mangled),
+    };
+    let mut has_callees = false;
+    for function in described {
         let resources = function.resources;
         let size = |style, bytes: Option<u64>| {
             Cell::optional(if bytes == Some(0) { Style::Dim } else { style }, bytes)
         };
-        let name = if meanings[&**name].is_none() { &demangle(&function.name) } else { &**name };
+        let configuration = function.build.configuration.as_ref().map(Configuration::words);
         let suffix = if function.kernel { "" } else { "  (device function)" };
         table.row([
             Cell::optional(Style::Plain, resources.registers),
@@ -207,8 +201,33 @@ fn write_table(
             size(Style::Bad, resources.spill_loads.map(u64::from)),
             size(Style::Plain, resources.code_size),
             Cell::new(sorted_by.map_or(String::new(), |_| function.build.arch.to_string())),
-            Cell::new(format_args!("{name}{suffix}")),
+            name(&function.name, &configuration.unwrap_or_default()).with_suffix(suffix),
         ]);
+        for callee in &function.callees {
+            let spills = [callee.spill_stores, callee.spill_loads];
+            if spills.iter().flatten().any(|&bytes| bytes > 0) {
+                let [stores, loads] = spills.map(|bytes| size(Style::Bad, bytes.map(u64::from)));
+                let name = name(&callee.name, "").with_suffix("  (its callee)");
+                has_callees = true;
+                let blank = || Cell::new("");
+                table.row([
+                    blank(),
+                    blank(),
+                    blank(),
+                    blank(),
+                    blank(),
+                    stores,
+                    loads,
+                    blank(),
+                    blank(),
+                    name,
+                ]);
+            }
+        }
+    }
+    // A callee must stay under its caller.
+    if sorted_by.is_none() && !has_callees {
+        table = table.grouped();
     }
     table.write(text);
 }

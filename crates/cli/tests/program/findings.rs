@@ -1,5 +1,9 @@
 //! `check` on the code itself. The right answers are the traits that the sources were written to have.
 
+mod causes;
+mod given_up;
+mod reading;
+
 use serde_json::Value;
 
 use crate::run::{assert_has, fixture, items, refusal, run, scratch, summary, text};

@@ -7,7 +7,7 @@ use cubinscope_sass::{MemoryOperation, Space};
 
 use super::CheckOptions;
 use super::gaps::Gaps;
-use crate::findings::BuildSurvey;
+use crate::findings::{BuildSurvey, CodeSearch};
 use crate::{Function, LaunchOptions, Module, Workspace, runs_on};
 
 /// The evidence that only a cubin holds.
@@ -64,6 +64,11 @@ impl Workspace {
         if let Err(error) = &module.triton {
             faults.push(error.unchecked());
         }
+        if let Some(damage) = module.damage() {
+            let (what, reason) =
+                (self.image_name(module.image().index), format!("it is damaged: {damage}"));
+            faults.push(Unchecked { what, reason, affects_gate: false });
+        }
         faults
     }
 }
@@ -94,19 +99,20 @@ impl Examination {
 
 impl Examiner<'_> {
     fn function(&mut self, function: &Function) {
-        let found = function.findings();
-        let has_spill = found.iter().any(|finding| finding.code == FindingCode::Spill);
-        self.found.findings.extend(found);
+        let mut search = self.workspace.search_code(function);
         if function.module().image().kind == ImageKind::Ptx {
+            self.found.findings.append(&mut search.findings);
             let reason = "only PTX is here, which has no registers, spills or machine instructions \
                           until `ptxas` assembles it";
             return self.gap(function, reason, self.options.rests_on(&IN_A_CUBIN));
         }
         if function.is_kernel() || !is_builtin(function.name()) {
-            self.instructions(function, has_spill);
+            self.instructions(function, &search);
         }
+        search.findings.extend(self.workspace.measured_findings(function));
+        self.workspace.weigh_by_samples(function, &mut search.findings);
+        self.found.findings.extend(search.findings);
         self.registers(function);
-        self.found.findings.extend(self.workspace.measured_findings(function));
         if function.is_kernel() {
             self.launches(function);
             self.measurements(function);
@@ -114,12 +120,12 @@ impl Examiner<'_> {
     }
 
     /// Notes what the search of the instructions could not see.
-    fn instructions(&mut self, function: &Function, has_spill: bool) {
+    fn instructions(&mut self, function: &Function, search: &CodeSearch) {
         let (module, code, options) = (function.module(), function.code(), self.options);
         let recorded = module.unmeasured_resources(function.index());
         let has_local_memory = recorded.stack != Some(0) || recorded.local != Some(0);
         let is_local = |code| matches!(code, FindingCode::Spill | FindingCode::LocalArray);
-        if !code.iter().all(|instruction| instruction.is_known()) {
+        if search.has_unknown_words {
             let reason = if code.has_tables() {
                 "some instructions are not known to the decoder"
             } else {
@@ -136,7 +142,30 @@ impl Examiner<'_> {
         {
             self.gap(function, "divisions and arrays are not looked for in unoptimised code", true);
         }
-        if has_local_memory && !has_spill && module.resources(function.index()).spilled().is_none()
+        if search.was_cut_short {
+            let follows_values = |code| {
+                matches!(
+                    code,
+                    FindingCode::LocalArray
+                        | FindingCode::Fp64InFloat
+                        | FindingCode::IntegerDivision
+                )
+            };
+            self.gap(
+                function,
+                "it is too large for all its values to be followed",
+                options.gates_any(follows_values),
+            );
+        }
+        if search.lacks_ptx && options.gates(FindingCode::SetmaxnregIgnored) {
+            let reason = "only the PTX shows an ignored `setmaxnreg`; build with `-lineinfo`, which keeps it";
+            self.gap(function, reason, true);
+        }
+        let has_spill = search.findings.iter().any(|finding| finding.code == FindingCode::Spill);
+        if has_local_memory
+            && !has_spill
+            && module.resources(function.index()).spilled().is_none()
+            && module.damage().is_none()
         {
             let mut accesses = code.iter().filter_map(|instruction| instruction.memory_access());
             if accesses.any(|it| (it.space, it.operation) == (Space::Local, MemoryOperation::Load))

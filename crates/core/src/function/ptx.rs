@@ -24,9 +24,8 @@ impl Workspace {
     /// The PTX of a function, if the open files hold it.
     pub fn ptx(&self, function: &Function) -> Option<PtxView> {
         let module = function.module();
-        if let Contents::Ptx(ptx) = &module.contents {
-            let ranges = vec![ptx.functions().get(function.index())?.lines.clone()];
-            return Some(PtxView { ptx: ptx.clone(), ranges, is_correlated: false });
+        if let Contents::Ptx(_) = &module.contents {
+            return function.own_ptx();
         }
         let mut beside =
             self.ptx_beside(module.image()).into_iter().filter_map(|image| {
@@ -44,6 +43,15 @@ impl Workspace {
         // A full copy has the `.loc` lines that the debug section leaves blank.
         let full = beside.find(|full| own.is_copy_of(full));
         Some(PtxView { ptx: full.unwrap_or(own.ptx), ..own })
+    }
+}
+
+impl Function {
+    /// The lines of a function of a PTX image. `None` for one of a cubin.
+    pub(crate) fn own_ptx(&self) -> Option<PtxView> {
+        let Contents::Ptx(ptx) = &self.module().contents else { return None };
+        let ranges = vec![ptx.functions().get(self.index())?.lines.clone()];
+        Some(PtxView { ptx: ptx.clone(), ranges, is_correlated: false })
     }
 }
 
@@ -127,6 +135,16 @@ impl PtxView {
     /// The lines of one function of the whole module.
     pub(crate) fn lines_of(&self, name: &str) -> Option<Range<u32>> {
         Some(self.ptx.function_named(name)?.lines.clone())
+    }
+
+    /// The instructions of all its lines.
+    pub(crate) fn statements(&self) -> Vec<ptx::Statement> {
+        self.ranges.iter().flat_map(|lines| self.ptx.statements(lines.clone())).collect()
+    }
+
+    /// Whether the header of a function of the whole module has a directive such as `.maxntid`.
+    pub(crate) fn header_has(&self, name: &str, directive: &str) -> bool {
+        self.lines_of(name).is_some_and(|lines| self.ptx.header_has(lines, directive))
     }
 
     pub fn line(&self, number: u32) -> &str {

@@ -8,6 +8,7 @@ use cubinscope_api::words::{count, exact_bytes};
 use cubinscope_api::{Fact, Tone};
 use serde::Serialize;
 
+use super::spills::CalleeSpills;
 use crate::{Module, csv_row, demangle};
 
 /// What a binary records about one function. It outlives its image, and is the JSON of `resources`.
@@ -20,6 +21,8 @@ pub struct FunctionResources {
     pub kernel: bool,
     #[serde(flatten)]
     pub resources: api::Resources,
+    /// The functions that were placed inside its section.
+    pub callees: Vec<CalleeSpills>,
     /// The bytes in each constant bank that has any.
     pub constant_banks: BTreeMap<usize, u32>,
 }
@@ -59,20 +62,16 @@ impl ImageBuild {
 impl FunctionResources {
     pub const CSV_HEADER: &str = "image,arch,member,name,demangled,kernel,registers,stack,shared,local,\
         spill_stores,spill_loads,code_size,parameters,barriers,max_registers,max_threads,\
-        required_threads,cluster,constant_banks,toolkit,options,dynamic_shared,configuration\n";
+        required_threads,cluster,constant_banks,toolkit,options,dynamic_shared,configuration,\
+        spilled_in_callees,shared_for_spills\n";
 
     pub fn of(module: &Module, index: usize, build: Arc<ImageBuild>) -> Option<Self> {
         let (name, kernel) = module.name(index)?;
         let banks =
             module.recorded_resources(index).into_iter().flat_map(|found| found.constant_banks);
         let constant_banks = banks.enumerate().filter(|&(_, size)| size > 0).collect();
-        Some(Self {
-            build,
-            name: name.to_owned(),
-            kernel,
-            resources: module.resources(index),
-            constant_banks,
-        })
+        let (resources, callees) = module.resources_and_callees(index);
+        Some(Self { build, name: name.to_owned(), kernel, resources, callees, constant_banks })
     }
 
     /// One line under [`CSV_HEADER`](Self::CSV_HEADER). A value that the file does not hold is empty.
@@ -107,6 +106,8 @@ impl FunctionResources {
             build.options.clone(),
             size(build.dynamic_shared),
             build.configuration.as_ref().map(api::Configuration::words),
+            number(resources.spilled_in_callees),
+            number(resources.shared_for_spills),
         ];
         csv_row(cells.map(Option::unwrap_or_default))
     }
@@ -147,14 +148,25 @@ impl FunctionResources {
         ];
         match resources.spill_stores.zip(resources.spill_loads) {
             Some((stores, loads)) => {
-                let spills = match stores.max(loads) {
-                    0 => "none".to_owned(),
-                    _ => format!("{} stored, {} loaded", exact_bytes(stores), exact_bytes(loads)),
-                };
+                let mut parts = Vec::new();
+                if stores.max(loads) > 0 {
+                    parts.push(format!(
+                        "{} stored, {} loaded",
+                        exact_bytes(stores),
+                        exact_bytes(loads)
+                    ));
+                }
+                if let Some(bytes @ 1..) = resources.spilled_in_callees {
+                    parts.push(format!("{} in callees", exact_bytes(bytes)));
+                }
+                if let Some(bytes @ 1..) = resources.shared_for_spills {
+                    parts.push(format!("{} of shared memory", exact_bytes(bytes)));
+                }
+                let spills = if parts.is_empty() { "none".to_owned() } else { parts.join("; ") };
                 let meaning = "Local memory for each thread: spills, arrays and calls. Recursion leaves it unbounded";
                 facts.push(Fact::new("Stack", stack, meaning));
                 facts.push(Fact {
-                    tone: tone(stores.max(loads) > 0, Tone::Warning),
+                    tone: tone(!parts.is_empty(), Tone::Warning),
                     ..Fact::new(
                         "Spills",
                         spills,

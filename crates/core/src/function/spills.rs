@@ -1,99 +1,162 @@
 //! Turns what a cubin records about a function into the figures that `ptxas -v` prints.
 
+use std::collections::BTreeSet;
+
+use cubinscope_analysis::findings::is_builtin;
+use cubinscope_analysis::flow::saves_and_restores;
 use cubinscope_api as api;
-use cubinscope_cubin::{Resources, Toolkit};
-use cubinscope_sass::{Code, Instruction, Mnemonic, Operand, RegisterFile};
+use cubinscope_sass::{MemoryAccess, MemoryOperation, Space};
 
-/// All but the spills, which take decoding.
-pub(crate) fn as_recorded(recorded: &Resources, code_size: usize) -> api::Resources {
-    api::Resources {
-        registers: recorded.registers,
-        stack: recorded.stack,
-        shared: Some(recorded.shared),
-        local: Some(recorded.local),
-        spill_stores: None,
-        spill_loads: None,
-        code_size: Some(code_size as u64),
-        parameters: recorded.parameters,
-        barriers: Some(recorded.barriers),
-        max_registers: recorded.max_registers,
-        max_threads: recorded.max_threads,
-        required_threads: recorded.required_threads,
-        cluster: recorded.cluster,
-    }
+use serde::Serialize;
+
+use crate::Module;
+
+/// A function that was placed inside another's section, with the bytes that `ptxas -v` prints for it.
+#[derive(Serialize)]
+pub struct CalleeSpills {
+    /// Mangled.
+    pub name: String,
+    pub spill_stores: Option<u32>,
+    pub spill_loads: Option<u32>,
 }
 
-pub(crate) fn describe(
-    recorded: &Resources,
-    code: Code,
-    code_size: usize,
-    toolkit: &Toolkit,
-    is_kernel: bool,
-) -> api::Resources {
-    let cannot_spill = recorded.stack == Some(0) && recorded.local == 0;
-    let is_knowable = toolkit.marks_spills() || cannot_spill || !recorded.spill_offsets.is_empty();
-    let spills = is_knowable.then_some(()).and_then(|()| {
-        let may_save = !is_kernel && recorded.frame != Some(0);
-        let mut offsets = if may_save { saves_and_restores(code)? } else { Vec::new() };
-        offsets.extend(&recorded.spill_offsets);
-        offsets.sort_unstable();
-        offsets.dedup();
-        spill_bytes(code, &offsets)
-    });
-    let (spill_stores, spill_loads) = spills.unzip();
-    api::Resources { spill_stores, spill_loads, ..as_recorded(recorded, code_size) }
+/// A store or load that ptxas counts as a spill.
+#[derive(Clone, Copy)]
+pub(crate) struct Spill {
+    pub row: usize,
+    pub access: MemoryAccess,
+    /// Whether it only saves or restores a register of the function's caller.
+    pub is_save: bool,
 }
 
-/// Where a device function keeps its caller's registers on the stack. ptxas counts these as spills,
-/// but does not mark them. A save stores a register that the code has not named before, and that is
-/// loaded from the same slot later.
-fn saves_and_restores(code: Code) -> Option<Vec<u32>> {
-    /// R4 to R15 carry arguments, and are not preserved.
-    const PRESERVED_FROM: u8 = 16;
-    let (mut named, mut saves, mut offsets) = ([false; 256], Vec::new(), Vec::new());
-    for instruction in code.iter() {
-        let general = |operand: Operand| {
-            let general = operand.registers().filter(|found| found.file == RegisterFile::General);
-            general.filter_map(|register| register.number)
-        };
-        let slot = |address: usize| {
-            let mut operands = instruction.operands();
-            let place = Vec::from_iter(operands.nth(address)?.values());
-            Some((general(instruction.operands().nth(1 - address)?).next()?, place))
-        };
-        match instruction.mnemonic()? {
-            Mnemonic::STL => saves.extend(slot(0).map(|slot| (slot, instruction.offset())).filter(
-                |&((number, _), _)| {
-                    (number == 2 || number >= PRESERVED_FROM) && !named[usize::from(number)]
-                },
-            )),
-            Mnemonic::LDL => {
-                let slot = slot(1);
-                let save = saves.iter().find(|save| Some(&save.0) == slot.as_ref());
-                offsets.extend(save.into_iter().flat_map(|save| [save.1, instruction.offset()]));
+/// The spills of a section's own function, or of one that was placed inside it.
+pub(crate) struct RoutineSpills {
+    /// Mangled. `None` for the section's own function.
+    pub callee: Option<String>,
+    /// In the order of the code. `None` where the cubin does not tell.
+    pub spills: Option<Vec<Spill>>,
+}
+
+impl RoutineSpills {
+    /// The bytes stored to local memory and those loaded from it. ptxas does not count shared memory.
+    pub fn bytes(&self) -> Option<(u32, u32)> {
+        let (mut stores, mut loads) = (0u32, 0u32);
+        for Spill { access, .. } in self.spills.as_ref()? {
+            match (access.space, access.operation) {
+                (Space::Local, MemoryOperation::Store) => {
+                    stores = stores.saturating_add(access.bytes)
+                }
+                (Space::Local, _) => loads = loads.saturating_add(access.bytes),
+                _ => {}
             }
-            _ => {}
         }
-        instruction
-            .operands()
-            .flat_map(general)
-            .for_each(|number| named[usize::from(number)] = true);
+        Some((stores, loads))
     }
-    Some(offsets)
 }
 
-/// The widths of the marked stores and of the marked loads. `None` if one of them does not decode.
-fn spill_bytes(code: Code, offsets: &[u32]) -> Option<(u32, u32)> {
-    offsets.iter().try_fold((0u32, 0u32), |(stores, loads), &offset| {
-        let instruction = code.get(code.index_at(offset)?)?;
-        Some(match instruction.mnemonic()? {
-            Mnemonic::STL => (stores.saturating_add(access_width(&instruction)), loads),
-            Mnemonic::LDL => (stores, loads.saturating_add(access_width(&instruction))),
-            _ => (stores, loads),
-        })
-    })
-}
+impl Module {
+    /// A function's resources.
+    pub fn resources(&self, index: usize) -> api::Resources {
+        self.resources_and_callees(index).0
+    }
 
-fn access_width(instruction: &Instruction) -> u32 {
-    instruction.memory_access().map_or(0, |access| access.bytes)
+    /// The same, with the functions inside its section.
+    pub(crate) fn resources_and_callees(
+        &self,
+        index: usize,
+    ) -> (api::Resources, Vec<CalleeSpills>) {
+        let mut resources = self.unmeasured_resources(index);
+        resources.spilled_in_callees = Some(0);
+        let mut callees = Vec::new();
+        for routine in self.spills(index) {
+            let (spill_stores, spill_loads) = routine.bytes().unzip();
+            let Some(name) = routine.callee else {
+                (resources.spill_stores, resources.spill_loads) = (spill_stores, spill_loads);
+                continue;
+            };
+            let parts = [resources.spilled_in_callees, spill_stores, spill_loads];
+            resources.spilled_in_callees =
+                parts.into_iter().try_fold(0u32, |sum, part| Some(sum.saturating_add(part?)));
+            callees.push(CalleeSpills { name, spill_stores, spill_loads });
+        }
+        resources.spilled_in_callees = resources.spill_stores.and(resources.spilled_in_callees);
+        (resources, callees)
+    }
+
+    /// The same without the spills, which saves decoding them.
+    pub(crate) fn unmeasured_resources(&self, index: usize) -> api::Resources {
+        let Some(recorded) = self.recorded_resources(index) else {
+            return api::Resources::default();
+        };
+        let measured_apart = api::Resources {
+            registers: recorded.registers,
+            stack: recorded.stack,
+            code_size: Some(self.code_bytes(index).len() as u64),
+            ..api::Resources::default()
+        };
+        if recorded.is_damaged {
+            return measured_apart;
+        }
+        api::Resources {
+            shared: Some(recorded.shared),
+            shared_for_spills: Some(recorded.shared_for_spills),
+            local: Some(recorded.local),
+            parameters: recorded.parameters,
+            barriers: Some(recorded.barriers),
+            max_registers: recorded.max_registers,
+            max_threads: recorded.max_threads,
+            required_threads: recorded.required_threads,
+            cluster: recorded.cluster,
+            ..measured_apart
+        }
+    }
+
+    /// What is wrong with a cubin that could still be opened. Some of its resources are then unknown.
+    pub fn damage(&self) -> Option<&'static str> {
+        self.cubin()?.damage()
+    }
+
+    /// The section's own function, then each one inside it. Empty for PTX.
+    pub(crate) fn spills(&self, index: usize) -> Vec<RoutineSpills> {
+        let Some(recorded) = self.recorded_resources(index) else { return Vec::new() };
+        let code = self.code(index);
+        let cannot_spill = recorded.stack == Some(0) && recorded.local == 0;
+        let is_knowable = !recorded.is_damaged
+            && (self.marks_spills() || cannot_spill || !recorded.spill_offsets.is_empty());
+        let marked: Option<BTreeSet<usize>> =
+            recorded.spill_offsets.iter().map(|&offset| code.index_at(offset)).collect();
+        let marked = marked.filter(|_| is_knowable);
+
+        let mut starts = vec![(0, None)];
+        for callee in self.callees(index) {
+            starts.extend(code.index_at(callee.offset).map(|row| (row, Some(callee.name))));
+        }
+        let ends: Vec<_> = starts[1..].iter().map(|start| start.0).chain([code.len()]).collect();
+        let is_kernel = self.name(index).is_some_and(|(_, is_kernel)| is_kernel);
+        let routine = |((start, callee), end): ((usize, Option<String>), usize)| {
+            let may_save = match &callee {
+                Some(name) => !is_builtin(name),
+                None => !is_kernel && recorded.frame != Some(0),
+            };
+            let spills = marked.as_ref().and_then(|marked| {
+                let mut rows =
+                    if may_save { saves_and_restores(code, start..end)? } else { BTreeSet::new() };
+                rows.extend(marked.range(start..end));
+                let mut spills = Vec::new();
+                for row in rows {
+                    // ptxas also marks the moves that put a uniform register aside.
+                    let instruction = code.get(row).filter(|found| found.is_known())?;
+                    let is_save = !marked.contains(&row);
+                    spills.extend(instruction.memory_access().map(|access| Spill {
+                        row,
+                        access,
+                        is_save,
+                    }));
+                }
+                Some(spills)
+            });
+            RoutineSpills { callee, spills }
+        };
+        starts.into_iter().zip(ends).map(routine).collect()
+    }
 }

@@ -5,6 +5,7 @@ use cubinscope_api::words::{count, counted, exact_bytes};
 use cubinscope_api::{BlockSizeFrom, Finding, FindingCode, Limiter, Occupancy, Severity};
 
 use super::Launch;
+use crate::findings::Language;
 
 /// A block must opt in to more shared memory than this.
 const DEFAULT_SHARED: u64 = 48 << 10;
@@ -72,9 +73,10 @@ impl Launch {
                     .iter()
                     .any(|room| (room.resource, room.blocks) == (resource, now.blocks_per_sm))
         };
-        let tie = match now.limited_by == Limiter::Registers && is_tied(Limiter::SharedMemory) {
-            true => " Shared memory allows no more either, so both must shrink.",
-            false => "",
+        let tie = if now.limited_by == Limiter::Registers && is_tied(Limiter::SharedMemory) {
+            " Shared memory allows no more either, so both must shrink."
+        } else {
+            ""
         };
         format!("{cause} {blocks}, which is {warps} of its {all} warps.{tie}")
     }
@@ -133,20 +135,26 @@ impl Launch {
         }
         if let Some(registers) = figures.registers_for_more(limits) {
             let fewer = Figures { registers, ..figures };
+            let bounds =
+                self.language.launch_bounds(figures.block_size, fewer.occupancy(limits).blocks);
             steps.push(format!(
-                "{} ({registers}) gives {}. `__launch_bounds__({}, {})` asks for that, but may spill.",
+                "{} ({registers}) gives {}. {} asks for that, but may spill.",
                 counted(figures.registers - registers, "fewer register"),
                 share(fewer),
-                figures.block_size,
-                fewer.occupancy(limits).blocks,
+                bounds.unwrap_or_else(|| self.language.register_cap(registers)),
             ));
         }
         if let Some(shared) = figures.shared_for_more(limits) {
             steps.push(format!(
-                "{} less shared memory ({}) gives {}.",
+                "{} less shared memory ({}) gives {}.{}",
                 exact_bytes(figures.shared - shared),
                 exact_bytes(shared),
                 share(Figures { shared, ..figures }),
+                if self.language == Language::Triton {
+                    " Lower `num_stages` or the block sizes."
+                } else {
+                    ""
+                },
             ));
         }
         let uncarved = Figures { carveout: None, ..figures };
@@ -167,7 +175,8 @@ impl Launch {
         if affordable > figures.registers {
             steps.push(format!("Up to {affordable} registers keep it at {}.", share(figures)));
         }
-        if figures.shared > DEFAULT_SHARED {
+        // The other languages raise the limit themselves.
+        if figures.shared > DEFAULT_SHARED && self.language == Language::Cuda {
             steps.push(
                 "A block gets over 48 KiB only after `cudaFuncSetAttribute` has raised \
                  `cudaFuncAttributeMaxDynamicSharedMemorySize`."

@@ -22,12 +22,20 @@ pub(super) struct ProfiledLaunch {
 }
 
 impl Workspace {
-    /// The `chosen` launch if it ran this very code, or else the longest that did.
     pub(super) fn profiled_launch(
         &self,
         kernel: &Function,
         chosen: Option<usize>,
     ) -> Option<ProfiledLaunch> {
+        Some(ProfiledLaunch::of(&self.measurement_of(kernel, chosen)?))
+    }
+
+    /// The `chosen` launch if it ran this very code, or else the longest that did.
+    pub(crate) fn measurement_of(
+        &self,
+        kernel: &Function,
+        chosen: Option<usize>,
+    ) -> Option<Measurement> {
         let mut launches: Vec<_> = self.launches().iter().collect();
         launches.retain(|launch| launch.kind == Kind::Kernel && launch.name == kernel.name());
         launches.sort_by_key(|launch| (Some(launch.index) != chosen, Reverse(launch.duration_ns)));
@@ -35,7 +43,7 @@ impl Workspace {
             if let Ok(measurement) = self.measure(&[launch])
                 && measurement.position_of(kernel) == Some(0)
             {
-                return Some(ProfiledLaunch::of(&measurement));
+                return Some(measurement);
             }
         }
         None

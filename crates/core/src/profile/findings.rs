@@ -108,7 +108,8 @@ impl Measurement {
 
     /// The findings that its counters can show.
     pub(super) fn judged_codes(&self) -> Vec<FindingCode> {
-        self.judged_wastes().map(|waste| waste.code).collect()
+        let grid = self.blocks_and_multiprocessors().map(|_| FindingCode::SmallGrid);
+        self.judged_wastes().map(|waste| waste.code).chain(grid).collect()
     }
 
     /// The worst first.
@@ -117,6 +118,7 @@ impl Measurement {
             .flat_map(|waste| self.functions.iter().map(move |function| (waste, function)))
             .filter_map(|(waste, function)| self.find(waste, function))
             .flatten()
+            .chain(self.small_grid())
             .collect();
         findings.sort_by_key(Finding::rank);
         findings

@@ -7,7 +7,6 @@ use cubinscope_container::{self as container, Kind};
 use cubinscope_cubin::{self as cubin, Cubin, LineTable, Ptx, SassListing, TextCubin, Toolkit};
 use cubinscope_sass::Code;
 
-use crate::function::spills;
 use crate::{Error, TritonMetadata, decode_text};
 
 /// One image in memory: a cubin or a PTX module. Its functions are numbered from 0.
@@ -131,27 +130,6 @@ impl Module {
     /// The index of the function with this mangled name.
     pub fn find(&self, name: &str) -> Option<usize> {
         self.names().position(|(other, _)| other == name)
-    }
-
-    /// A function's resources.
-    pub fn resources(&self, index: usize) -> api::Resources {
-        self.recorded_resources(index).map_or_else(api::Resources::default, |recorded| {
-            spills::describe(
-                recorded,
-                self.code(index),
-                self.code_bytes(index).len(),
-                &self.toolkit,
-                self.name(index).is_some_and(|(_, is_kernel)| is_kernel),
-            )
-        })
-    }
-
-    /// The same without the spills, which saves decoding them.
-    pub(crate) fn unmeasured_resources(&self, index: usize) -> api::Resources {
-        let size = self.code_bytes(index).len();
-        self.recorded_resources(index)
-            .map(|found| spills::as_recorded(found, size))
-            .unwrap_or_default()
     }
 
     /// Why the source lines of this image are missing, if it has a table of them that is damaged.

@@ -8,14 +8,14 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use cubinscope_analysis::gpu::Limits;
 use cubinscope_api::{FindingCode, Resources};
-use cubinscope_core::{Function, short_name};
+use cubinscope_core::{CheckOptions, Function, short_name};
 
 use crate::report::{self, Checks, count};
 use crate::shell::root;
 use crate::tools::{self, Toolkit};
 use crate::wheels;
 
-/// The start of a kernel's name in `traits.cu`, or its name in `tour.cu`, and what it must get.
+/// The start of a kernel's name in `traits.cu` and `idioms.cu`, or its name in `tour.cu`, and what it must get.
 const TRAITS: [(&str, FindingCode); 6] = [
     ("fp64_", FindingCode::Fp64InFloat),
     ("damp", FindingCode::Fp64InFloat),
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let all = Limits::all().iter().map(|limits| limits.sm).filter(|&sm| sm >= 50);
     for sm in all.filter(|sm| args.sm.is_empty() || args.sm.contains(sm)) {
         let mut tally = Tally::default();
-        for source in ["tour", "traits"] {
+        for source in ["tour", "traits", "idioms"] {
             tally.add(source, sm)?;
         }
         let Tally { kernels, with_trait, missed, false_ones, resources } = tally;
@@ -72,7 +72,8 @@ impl Tally {
             compile(&source, sm, &cubin, log)
         })?;
         let printed = fs::read_to_string(printed)?;
-        let module = wheels::open(&cubin)?.module(0)?;
+        let workspace = wheels::open(&cubin)?;
+        let module = workspace.module(0)?;
         for (index, (mangled, _)) in module.names().enumerate().filter(|(_, name)| name.1) {
             let name = short_name(mangled);
             let theirs =
@@ -84,7 +85,8 @@ impl Tally {
             if spill_stores + spill_loads > 0 {
                 expected.insert(FindingCode::Spill);
             }
-            let found = Function::new(module.clone(), index)?.findings();
+            let function = Function::new(module.clone(), index)?;
+            let found = workspace.examine(&[function], &CheckOptions::default()).findings;
             let found: BTreeSet<_> = found.iter().map(|finding| finding.code).collect();
             let ours = figures(&module.resources(index));
             if found != expected || ours != theirs.map(Some) {

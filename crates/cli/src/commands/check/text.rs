@@ -1,10 +1,11 @@
 //! Findings for people.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use cubinscope_api::words::{count, counted, listed};
 use cubinscope_api::{CheckReport, Finding, FindingCode, Severity, Verdict};
-use cubinscope_core::{CheckOptions, short_name};
+use cubinscope_core::names::{self, Instance};
+use cubinscope_core::{CheckOptions, Joining, short_name};
 
 use crate::gate::write_unchecked;
 use crate::sources::Sources;
@@ -14,6 +15,8 @@ const MOST_FINDINGS: usize = 20;
 const MOST_LINES: usize = 4;
 const MOST_ARCHITECTURES: usize = 12;
 const MOST_KERNELS: usize = 10;
+const MOST_INSTANCES: usize = 3;
+const WIDEST_NAME: usize = 64;
 
 pub struct Printer<'a> {
     pub options: &'a CheckOptions,
@@ -35,7 +38,12 @@ impl Printer<'_> {
         if !report.compatibility.is_empty() {
             text.newline();
         }
-        let groups = group(&report.findings);
+        let is_shown = |finding: &&Finding| {
+            self.shows_all || !finding.is_slight() || self.options.fails_on(finding)
+        };
+        let (findings, slight): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_shown);
+        let joining = if self.shows_all { Joining::Functions } else { Joining::Templates };
+        let groups = joining.join(findings);
         let shown = self.at_most(MOST_FINDINGS).min(groups.len());
         for group in &groups[..shown] {
             self.write_group(text, group, report.in_baseline.is_some());
@@ -51,7 +59,7 @@ impl Printer<'_> {
             text.line_info_recipes().newline();
         }
         write_unchecked(text, &report.unchecked, self.shows_all);
-        self.write_summary(text, report, &groups);
+        self.write_summary(text, report, &groups, Joining::Functions.join(slight).len());
         text
     }
 
@@ -69,12 +77,15 @@ impl Printer<'_> {
             severity => (Style::Heading, severity.name()),
         };
         text.put(style, format_args!("{label}[{}]", finding.code.name()));
+        let instances = Joining::Functions.join(group.iter().copied());
+        let names = labels(&instances.iter().map(|instance| instance[0]).collect::<Vec<_>>());
         if !lists_kernels && !finding.function.is_empty() {
-            text.spaces(1).put(Style::Heading, short_name(&finding.function));
+            text.spaces(1).put(Style::Heading, &names[0]);
         }
-        for place in [finding.variant.clone(), architectures(group), finding.member.clone()]
-            .into_iter()
-            .flatten()
+        // A label has the variant only where that tells it from another.
+        let variant = finding.variant.clone().filter(|_| names.len() == 1);
+        for place in
+            [variant, architectures(&instances[0]), finding.member.clone()].into_iter().flatten()
         {
             text.spaces(2).put(Style::Dim, place);
         }
@@ -94,6 +105,7 @@ impl Printer<'_> {
             self.write_kernels(text, group);
         } else {
             self.write_sites(text, finding);
+            write_instances(text, &names[1..]);
         }
         text.paragraph("  Fix: ", &finding.fix);
         if finding.code == FindingCode::NoLineInfo && !self.shows_all {
@@ -104,8 +116,8 @@ impl Printer<'_> {
 
     fn write_kernels(&self, text: &mut Text, group: &[&Finding]) {
         let shown = self.at_most(MOST_KERNELS).min(group.len());
-        for finding in &group[..shown] {
-            text.spaces(4).put(Style::Heading, short_name(&finding.function)).newline();
+        for name in &labels(group)[..shown] {
+            text.spaces(4).put(Style::Heading, name).newline();
         }
         write_rest(text, group.len() - shown, "more kernel");
     }
@@ -123,7 +135,7 @@ impl Printer<'_> {
             }
             match (site.offsets.len(), site.in_loops) {
                 (0 | 1, 0) => &mut *text,
-                (1, _) => text.trusted(Style::Dim, "  (in a loop)"),
+                (0 | 1, _) => text.trusted(Style::Dim, "  (in a loop)"),
                 (all, 0) => text.put(Style::Dim, format_args!("  ({all} instructions)")),
                 (all, some) => {
                     text.put(Style::Dim, format_args!("  ({all} instructions, {some} in loops)"))
@@ -135,7 +147,13 @@ impl Printer<'_> {
     }
 
     /// Counts what was printed: findings that are joined count once.
-    fn write_summary(&self, text: &mut Text, report: &CheckReport, groups: &[Vec<&Finding>]) {
+    fn write_summary(
+        &self,
+        text: &mut Text,
+        report: &CheckReport,
+        groups: &[Vec<&Finding>],
+        slight: usize,
+    ) {
         let mut by_code = BTreeMap::<_, u64>::new();
         for group in groups {
             *by_code.entry(group[0].code).or_default() += 1;
@@ -144,10 +162,17 @@ impl Printer<'_> {
             by_code.into_iter().map(|(code, n)| format!("{} {}", count(n), code.name())).collect();
         let noun = if report.in_baseline.is_some() { "new or worse finding" } else { "finding" };
         let mut summary = match groups.len() {
+            0 if slight > 0 && report.unchecked.is_empty() => format!("No {noun}s of note."),
             0 if report.unchecked.is_empty() => format!("No {noun}s."),
             0 => "Nothing was found in what could be checked.".to_owned(),
             all => format!("{}: {}.", counted(all as u32, noun), counts.join(", ")),
         };
+        if slight > 0 {
+            summary += &format!(
+                " Not shown without --all: divisions outside loops, in {}.",
+                counted(slight as u32, "function")
+            );
+        }
         if let Some(old @ 1..) = report.in_baseline {
             summary += &format!(" The baseline covers {}.", count(old as u64));
         }
@@ -160,6 +185,21 @@ impl Printer<'_> {
     }
 }
 
+fn write_instances(text: &mut Text, others: &[String]) {
+    if others.is_empty() {
+        return;
+    }
+    let heading = format!(
+        "Also in {}, which --all shows one by one:",
+        counted(others.len() as u32, "more instance")
+    );
+    text.spaces(2).put(Style::Plain, heading).newline();
+    for name in others.iter().take(MOST_INSTANCES) {
+        text.spaces(4).put(Style::Dim, name).newline();
+    }
+    write_rest(text, others.len().saturating_sub(MOST_INSTANCES), "other");
+}
+
 fn write_rest(text: &mut Text, left: usize, noun: &str) {
     if left > 0 {
         text.spaces(4)
@@ -168,23 +208,17 @@ fn write_rest(text: &mut Text, left: usize, noun: &str) {
     }
 }
 
-/// Joins one function's finding on several architectures, and the kernels that fail for one reason.
-fn group(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut positions = HashMap::new();
-    for finding in findings {
-        let subject = match finding.code {
-            FindingCode::NoImageForGpu | FindingCode::NeedsJit | FindingCode::DriverTooOld => {
-                &finding.message
-            }
-            _ => &finding.function,
-        };
-        let position =
-            *positions.entry((finding.code, &finding.member, subject)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(finding);
-    }
-    groups
+/// A name for each that fits a line and tells it from the others.
+fn labels(findings: &[&Finding]) -> Vec<String> {
+    let shorts: Vec<_> = findings.iter().map(|finding| short_name(&finding.function)).collect();
+    let instances: Vec<_> = (findings.iter().zip(&shorts))
+        .map(|(finding, short)| Instance {
+            mangled: &finding.function,
+            short,
+            configuration: finding.variant.as_deref().unwrap_or_default(),
+        })
+        .collect();
+    names::labels(&instances, WIDEST_NAME)
 }
 
 /// `sm_90 (also sm_80 and sm_120)`: the figures are those of the first.

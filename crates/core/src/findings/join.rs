@@ -1,0 +1,46 @@
+//! Which findings a list shows as one.
+
+use std::collections::HashMap;
+
+use cubinscope_api::{Finding, FindingCode};
+
+use crate::template_name;
+
+/// How much of a list is joined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Joining {
+    /// One function's finding on several architectures.
+    Functions,
+    /// That, and all instances of a template.
+    Templates,
+}
+
+impl Joining {
+    /// Findings with the same key are shown as one. So are the kernels that cannot load for one reason.
+    pub fn key(self, finding: &Finding) -> (FindingCode, Option<String>, String) {
+        let subject = match (finding.code, self) {
+            (FindingCode::NoImageForGpu | FindingCode::NeedsJit | FindingCode::DriverTooOld, _) => {
+                finding.message.clone()
+            }
+            (_, Self::Functions) => format!("{} {:?}", finding.function, finding.variant),
+            (_, Self::Templates) => template_name(&finding.function),
+        };
+        (finding.code, finding.member.clone(), subject)
+    }
+
+    /// Groups are in the order of their first findings, and each keeps the order too.
+    pub fn join<'a>(
+        self,
+        findings: impl IntoIterator<Item = &'a Finding>,
+    ) -> Vec<Vec<&'a Finding>> {
+        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for finding in findings {
+            let position = *positions.entry(self.key(finding)).or_insert(groups.len());
+            if position == groups.len() {
+                groups.push(Vec::new());
+            }
+            groups[position].push(finding);
+        }
+        groups
+    }
+}
