@@ -10,6 +10,7 @@ mod line;
 mod list;
 mod loops;
 mod occupancy;
+mod open;
 mod profile;
 mod ptx;
 mod registers;
@@ -23,6 +24,8 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show the page in a browser, with the file open. `cubinscope FILE` is short for this.
+    Open(open::Args),
     /// List the cubins, PTX and other device images in a file.
     List(list::Args),
     /// Show each function's registers, stack, shared memory and spills.
@@ -60,6 +63,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, output: &mut Output) -> Result<()> {
         match self {
+            Self::Open(args) => open::run(args, output),
             Self::List(args) => list::run(args, output),
             Self::Resources(args) => resources::run(args, output),
             Self::Sass(args) => sass::run(args, output),

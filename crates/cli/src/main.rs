@@ -14,10 +14,12 @@ mod status;
 mod table;
 mod text;
 
-use std::io;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
+use std::{env, io};
 
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, Parser, Subcommand};
 
 use commands::Command;
 use output::Output;
@@ -38,6 +40,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Start with:
+  cubinscope open a.out --watch
   cubinscope resources a.out
   cubinscope check a.out --gpu 'RTX 5090'
   cubinscope sass a.out --kernel saxpy --source
@@ -46,7 +49,7 @@ Exit status: 0 done; 1 a gate that you asked for failed; 2 wrong usage, unreadab
 or a gate that could not check everything.";
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(arguments());
     let mut output = Output::new(cli.json, cli.color);
     let result = cli.command.run(&mut output);
     status::clear_progress();
@@ -63,6 +66,21 @@ fn main() -> ExitCode {
             None => ExitCode::from(u8::from(output.gate_failed)),
         },
     }
+}
+
+/// `cubinscope FILE` stands for `cubinscope open FILE`. A word that is no path stays a mistyped command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = env::args_os().collect();
+    let mut words = arguments.iter().skip(1).map(|word| word.to_string_lossy());
+    let is_path = |word: &str| Path::new(word).exists() || word.contains(['.', '/', '\\']);
+    if let Some(first) = words.find(|word| !word.starts_with('-'))
+        && first != "help"
+        && !Command::has_subcommand(&first)
+        && is_path(&first)
+    {
+        arguments.insert(1, "open".into());
+    }
+    arguments
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
