@@ -5,6 +5,7 @@ mod labels;
 mod lines;
 mod mend_lines;
 mod notes;
+mod program;
 mod ptx;
 mod resources;
 pub(crate) mod spills;

@@ -1,0 +1,108 @@
+//! What is counted for each instruction.
+
+use crate::cost::{Cost, Request};
+use crate::{Arguments, Dependency};
+
+/// How often a loop is taken to run when an unknown argument decides.
+pub const ASSUMED_ROUNDS: u32 = 2;
+
+/// Sums over the launch, for one instruction.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// Once for each warp, or each part of a split warp.
+    pub executed: Count,
+    /// The lanes that came to it.
+    pub lanes: Count,
+    /// Those of them whose guard was true.
+    pub threads: Count,
+    /// How often it split a warp.
+    pub splits: u64,
+    /// In sectors. `None` if it cannot touch global memory.
+    pub global: Option<Box<Traffic>>,
+    /// In wavefronts. `None` if it cannot touch shared memory.
+    pub shared: Option<Box<Traffic>>,
+    pub assumed: Assumed,
+}
+
+/// A sum that one unknown term makes unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Count {
+    sum: u64,
+    unknown: Option<Dependency>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Traffic {
+    pub actual: Count,
+    pub ideal: Count,
+    pub is_estimate: bool,
+    /// The first of the executions that wasted most.
+    pub worst: Option<Example>,
+}
+
+/// One execution of an access.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub request: Request,
+    pub cost: Cost,
+    pub block: [u32; 3],
+    pub warp: u32,
+}
+
+/// The unknown arguments about which an instruction needed an assumption.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Assumed {
+    /// They were taken to be greater than what they are compared with.
+    pub large: Arguments,
+    /// Its loop was left after [`ASSUMED_ROUNDS`].
+    pub ending_loop: Arguments,
+    /// It called a function outside the section, whose instructions are not counted.
+    pub returns: bool,
+}
+
+impl Count {
+    pub fn get(self) -> Option<u64> {
+        if self.unknown.is_some() { None } else { Some(self.sum) }
+    }
+
+    /// Why it is unknown.
+    pub fn dependency(self) -> Option<Dependency> {
+        self.unknown
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, count: u64, weight: u64) {
+        self.sum = self.sum.saturating_add(count.saturating_mul(weight));
+    }
+
+    pub(crate) fn lose(&mut self, why: Dependency) {
+        self.unknown = Some(self.unknown.unwrap_or_default().union(why));
+    }
+}
+
+impl Traffic {
+    pub(crate) fn lose(&mut self, why: Dependency) {
+        self.actual.lose(why);
+        self.ideal.lose(why);
+    }
+}
+
+impl Tally {
+    /// Which lanes act is unknown.
+    pub(crate) fn lose_guard(&mut self, why: Dependency) {
+        self.threads.lose(why);
+        self.lose_traffic(why);
+    }
+
+    pub(crate) fn lose_traffic(&mut self, why: Dependency) {
+        for traffic in [&mut self.global, &mut self.shared].into_iter().flatten() {
+            traffic.lose(why);
+        }
+    }
+
+    pub(crate) fn lose_all(&mut self, why: Dependency) {
+        self.executed.lose(why);
+        self.lanes.lose(why);
+        self.lose_guard(why);
+    }
+}
