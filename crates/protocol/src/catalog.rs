@@ -131,6 +131,7 @@ pub enum Column {
     Stack,
     Spills,
     CodeBytes,
+    Occupancy,
 }
 
 /// The kernel list, in which functions stand under their template or name.
@@ -193,6 +194,8 @@ pub struct FunctionSummary {
     /// Stores and loads together.
     pub spills: Option<u64>,
     pub code_bytes: Option<u64>,
+    /// The warps on an SM, and the most that it holds. Only where Triton recorded the whole launch.
+    pub occupancy: Option<(u32, u32)>,
 }
 
 /// The largest parts of the device code; the rest is summed in a last entry.

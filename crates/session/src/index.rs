@@ -9,7 +9,7 @@ use cubinscope_protocol::{Answers, FunctionId, FunctionSummary, Index, IndexProg
 use crate::Session;
 use crate::labels::Labels;
 use crate::names::Name;
-use cubinscope_core::{Module, TargetImages, Workspace};
+use cubinscope_core::{LaunchOptions, Module, TargetImages, Workspace};
 
 /// Queries wait while a step runs, so a step ends after this many bytes or images.
 const STEP_BYTES: u64 = 4 << 20;
@@ -46,6 +46,7 @@ pub(crate) struct Entry {
     pub stack: Option<u64>,
     pub spills: Option<u64>,
     pub code_bytes: Option<u64>,
+    pub occupancy: Option<(u32, u32)>,
 }
 
 impl Catalog {
@@ -92,7 +93,7 @@ impl Catalog {
             bytes = bytes.saturating_add(workspace.images()[image].size);
             match workspace.load(image, std::mem::take(&mut self.buffer)) {
                 Ok(module) => {
-                    let entries = (0..).map_while(|index| self.entry(&module, index));
+                    let entries = (0..).map_while(|index| self.entry(workspace, &module, index));
                     for entry in entries.collect::<Vec<_>>() {
                         self.targets[position].add(entry);
                     }
@@ -103,7 +104,7 @@ impl Catalog {
         }
     }
 
-    pub fn entry(&mut self, module: &Module, index: usize) -> Option<Entry> {
+    pub fn entry(&mut self, workspace: &Workspace, module: &Module, index: usize) -> Option<Entry> {
         let (mangled, is_kernel) = module.name(index)?;
         let name = self.names.entry(mangled.to_owned());
         let resources = module.resources(index);
@@ -118,8 +119,17 @@ impl Catalog {
             stack: resources.stack.map(u64::from),
             spills: resources.spilled(),
             code_bytes: resources.code_size,
+            occupancy: recorded_occupancy(workspace, module, index),
         })
     }
+}
+
+fn recorded_occupancy(workspace: &Workspace, module: &Module, index: usize) -> Option<(u32, u32)> {
+    module.triton()?;
+    module.image().gencode().filter(|gencode| !gencode.is_ptx)?;
+    let kernel = workspace.function(module.image().index, index).ok()?;
+    let occupancy = workspace.launch(&kernel, &LaunchOptions::default()).ok()?.occupancy();
+    Some((occupancy.warps_per_sm, occupancy.max_warps_per_sm))
 }
 
 impl TargetIndex {
@@ -145,6 +155,7 @@ impl TargetIndex {
             stack: entry.stack,
             spills: entry.spills,
             code_bytes: entry.code_bytes,
+            occupancy: entry.occupancy,
         }
     }
 
@@ -157,7 +168,7 @@ impl Session {
     /// What a list shows of a function, and all that the page needs in order to open it.
     pub fn summary(&self, module: &Module, function: usize) -> Option<FunctionSummary> {
         let mut catalog = self.catalog.borrow_mut();
-        let entry = catalog.entry(module, function)?;
+        let entry = catalog.entry(&self.workspace, module, function)?;
         Some(catalog.target(module.image().gencode()?)?.summary(&self.workspace, &entry))
     }
 }

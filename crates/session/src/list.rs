@@ -86,6 +86,7 @@ impl Matches {
             }
             Column::Spills => (entry.spills, None),
             Column::CodeBytes => (entry.code_bytes, None),
+            Column::Occupancy => (entry.occupancy.map(|(warps, _)| warps.into()), None),
         };
         (Reverse(weight), short, &entry.name.short, &entry.name.arguments)
     }

@@ -1,13 +1,16 @@
 //! `cubinscope occupancy`
 
+mod variants;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cubinscope_api::words::percent;
 use cubinscope_api::{BlockSizeFrom, Occupancy, OccupancyResult, OccupancySubject, parse_bytes};
 use cubinscope_core::names::{Instance, labels};
 use cubinscope_core::{Function, Gpu, Launch, LaunchOptions, short_name};
 
+pub use self::variants::Variants;
+use self::variants::occupancy_cells;
 use crate::json::FunctionId;
 use crate::launch::LaunchArgs;
 use crate::output::Output;
@@ -65,7 +68,11 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         selection.narrow_to(gpu)?;
         selection.print_notes();
     }
-    selection.print(output, "results", |module, functions, page| {
+    let variants = Variants::default();
+    let has_printed = selection.print(output, "results", |module, functions, page| {
+        if !output.json && variants.take(&selection.workspace, module, functions, &options) {
+            return Ok(());
+        }
         let kernels: Vec<_> = functions.iter().filter(|function| function.is_kernel()).collect();
         let in_words = output.json || selection.is_by_name() || kernels.len() == 1;
         let occupancy = |&kernel: &&Function| {
@@ -88,6 +95,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         }
         Ok(())
     })?;
+    variants.print(output, has_printed, selection.is_by_name())?;
     if !output.json && !selection.is_by_name() && selection.images().next().is_some() {
         status::note("With --kernel, each kernel gets its limit in words and the next step up.");
     }
@@ -123,17 +131,10 @@ fn write_results(text: &mut Text, results: &[(&str, Occupancy)]) {
     ])
     .grouped();
     for ((mangled, result), short) in results.iter().zip(&names) {
-        let (style, limiter) = match result.warps_per_sm {
-            0 => (Style::Bad, result.limited_by.words()),
-            warps if warps == result.max_warps_per_sm => (Style::Good, "-"),
-            _ => (Style::Warning, result.limited_by.words()),
-        };
+        let [share, limiter] = occupancy_cells(result);
         table.row([
-            Cell::styled(
-                style,
-                percent(result.warps_per_sm.into(), result.max_warps_per_sm.into()),
-            ),
-            Cell::new(limiter),
+            share,
+            limiter,
             Cell::new(result.blocks_per_sm),
             Cell::new(format_args!("{}/{}", result.warps_per_sm, result.max_warps_per_sm)),
             Cell::new(result.block_size),
