@@ -7,12 +7,10 @@ mod align;
 mod body;
 mod compare;
 mod lines;
-mod names;
 mod sass;
 mod values;
 
 pub use body::{Body, Digest, Field, FieldCursor, Fields, Piece};
 pub use compare::{Alignment, Row, Strictness, compare};
 pub use lines::{LinePair, SourceLine, pair_lines};
-pub use names::stable_name;
 pub use sass::{Context, Relocation};

@@ -157,7 +157,8 @@ pub enum Fate {
     /// The other build has it elsewhere.
     Moved,
     /// The other build does not have it.
-    Lone,
+    #[serde(rename = "lone")]
+    Unmatched,
 }
 
 /// A token of aligned code.

@@ -15,33 +15,6 @@ pub struct GpuClass {
     pub products: Vec<String>,
 }
 
-/// What the user says about a launch. The kernel supplies the rest.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LaunchSettings {
-    /// A product or a compute capability.
-    pub gpu: Option<String>,
-    pub block_size: Option<u32>,
-    pub registers: Option<u32>,
-    /// Static shared memory.
-    pub shared: Option<u64>,
-    pub dynamic_shared: Option<u64>,
-    /// The percentage of the largest shared memory that the kernel prefers.
-    pub carveout: Option<u32>,
-}
-
-impl LaunchSettings {
-    /// From the settings that links hold, by their names.
-    pub fn from_link(setting: impl Fn(&str) -> Option<String>) -> Self {
-        Self {
-            gpu: setting("gpu"),
-            block_size: setting("block").and_then(|text| text.parse().ok()),
-            dynamic_shared: setting("dynamic-shared").and_then(|text| text.parse().ok()),
-            carveout: setting("carveout").and_then(|text| text.parse().ok()),
-            ..Self::default()
-        }
-    }
-}
-
 /// The theoretical occupancy of one launch, with the figures that it was worked out from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Occupancy {

@@ -34,8 +34,7 @@ pub use finding::{Basis, Evidence, Finding, FindingCode, Recipe, Severity, Site}
 pub use frame::{AddressAnswer, AddressStatus, AddressedInstruction, Frame};
 pub use function::{FunctionName, Resources};
 pub use gpu::{
-    BlockSizeFrom, Compatibility, GpuClass, LaunchSettings, Limiter, Occupancy, OccupancyCurves,
-    Room, Verdict,
+    BlockSizeFrom, Compatibility, GpuClass, Limiter, Occupancy, OccupancyCurves, Room, Verdict,
 };
 pub use image::{Compression, Gap, Image, ImageKind, SizeRow, Warning};
 pub use launch::{BlockShape, Configuration, Constant, parse_bytes, parse_sides};

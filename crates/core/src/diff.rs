@@ -25,9 +25,9 @@ pub use cubinscope_analysis::diff::Strictness;
 pub use self::choice::{Choice, ChoiceError};
 pub use self::comparison::{Comparison, in_build, set_aside_unpaired, whole_headline};
 pub use self::detail::Detail;
-pub use self::pairs::{Member, Pair, batches, cost};
+pub use self::pairs::{Pair, batches, cost};
 pub use self::plan::Plan;
-pub use self::rows::Shown;
+pub use self::rows::DiffRow;
 pub use self::summary::{FunctionBuild, Summary, has_nothing_in_common, headline, sort};
 use self::{data::Constants, detail::Side, ptx::Declarations};
 use crate::{Error, Function, LaunchOptions, Module, Workspace};
@@ -69,17 +69,17 @@ impl Comparer<'_> {
         mut work: impl FnMut([Option<Side>; 2]) -> T,
     ) -> Result<Vec<T>, Error> {
         let module = |side: usize| {
-            let member = batch.first().and_then(|pair| pair[side].as_ref());
-            member.map(|member| self.workspaces[side].module(member.image)).transpose()
+            let identity = batch.first().and_then(|pair| pair[side].as_ref());
+            identity.map(|identity| self.workspaces[side].module(identity.image)).transpose()
         };
         let modules: [Option<Arc<Module>>; 2] = [module(0)?, module(1)?];
         let constants = modules.each_ref().map(|module| Constants::of(module.as_ref()?));
         let declarations: [Declarations; 2] = Default::default();
         let side = |pair: &Pair, side: usize| -> Result<_, Error> {
-            let Some((member, module)) = pair[side].as_ref().zip(modules[side].as_ref()) else {
+            let Some((identity, module)) = pair[side].as_ref().zip(modules[side].as_ref()) else {
                 return Ok(None);
             };
-            let function = Function::new(module.clone(), member.index)?;
+            let function = Function::new(module.clone(), identity.index)?;
             let around = (constants[side].as_ref(), &declarations[side]);
             Ok(Some(Side::new(self.workspaces[side], function, around)))
         };

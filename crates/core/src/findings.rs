@@ -19,14 +19,14 @@ mod warpgroup;
 use cubinscope_api::words::counted;
 use cubinscope_api::{Finding, FindingCode, Severity};
 
-pub use build::BuildSurvey;
+pub(crate) use build::BuildSurvey;
 pub(crate) use code::CodeSearch;
 pub use join::Joining;
 pub(crate) use language::Language;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;
 
-use crate::{Error, Function, LaunchOptions, Workspace};
+use crate::Function;
 
 impl Function {
     /// `too-many-registers`, if the function has more than `most`.
@@ -51,16 +51,5 @@ impl Function {
             ..Finding::new(FindingCode::TooManyRegisters, Severity::Error, message, fix)
         };
         Some(self.locate_entry(finding))
-    }
-}
-
-impl Workspace {
-    /// `launch-too-large`, if the kernel cannot be launched in this way.
-    pub fn launch_failure(
-        &self,
-        function: &Function,
-        settings: &LaunchOptions,
-    ) -> Result<Option<Finding>, Error> {
-        Ok(self.launch(function, settings)?.failure().map(|finding| function.locate_entry(finding)))
     }
 }

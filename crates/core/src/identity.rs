@@ -16,6 +16,11 @@ use crate::workspace::Contents;
 const DIGEST_MASK: u64 = (1 << 53) - 1;
 
 impl Module {
+    /// The identity of each function.
+    pub fn all_identities(&self) -> Vec<Identity> {
+        self.identities(0..self.names().count())
+    }
+
     /// The identities of the functions at these positions.
     pub fn identities(&self, functions: impl IntoIterator<Item = usize>) -> Vec<Identity> {
         let image = self.image();

@@ -45,7 +45,7 @@ pub use cubinscope_analysis::gpu::{Gpu, Version};
 pub use cubinscope_container::{Foreign, ReadAt, Span};
 pub use error::Error;
 pub use extract::Extract;
-pub use findings::{BuildSurvey, Joining, line_info_recipes};
+pub use findings::{Joining, line_info_recipes};
 pub use frames::{Chains, bare_name, own_frame};
 pub use function::{
     FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,

@@ -7,10 +7,11 @@ mod near;
 mod parts;
 mod query;
 mod shorten;
+mod stable;
 
-pub use cubinscope_analysis::diff::stable_name;
 pub use demangle::{Demangler, demangle, short_name, template_name};
 pub use group::{Group, Instance, Member, group, labels};
 pub use near::near_matches;
 pub use query::{Fit, Query, searchable};
 pub use shorten::{shorten, shorten_apart};
+pub use stable::stable_name;

@@ -3,11 +3,12 @@
 mod pair;
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use cubinscope_api::diff::{FIGURES, ImageChange, Sides};
 use cubinscope_api::words::{count, counted};
-use cubinscope_api::{Gencode, Unchecked};
+use cubinscope_api::{Gencode, Identity, Unchecked};
 use cubinscope_protocol::{
     Answers, Candidate, Change, Compare, ComparedBuild, Comparison, ListCandidates, ListChanges,
     OpenOther, Refusal, Window, comparing,
@@ -15,7 +16,7 @@ use cubinscope_protocol::{
 
 use crate::Session;
 use crate::latest::Latest;
-use cubinscope_core::diff::{self, Comparer, Member, Options, Pair, Plan, Strictness, Summary};
+use cubinscope_core::diff::{self, Comparer, Options, Pair, Plan, Strictness, Summary};
 use cubinscope_core::names::{Instance, Query, labels};
 use cubinscope_core::{Error, TargetImages, Workspace, short_name};
 
@@ -61,7 +62,7 @@ struct Compared<'a> {
 struct Work {
     /// How many images of each build were read.
     read: [usize; 2],
-    members: [Vec<Member>; 2],
+    identities: [Vec<Identity>; 2],
     pairs: Option<Vec<Pair>>,
     compared: usize,
     summaries: Vec<Summary>,
@@ -153,7 +154,7 @@ impl<'a> Compared<'a> {
                 work.read[side] += 1;
                 match workspace.module(image) {
                     Ok(module) => {
-                        work.members[side].extend(Member::of(&module));
+                        work.identities[side].extend(module.all_identities());
                         work.unread[side].extend(
                             workspace
                                 .faults(&module)
@@ -169,7 +170,7 @@ impl<'a> Compared<'a> {
         let pairs = work.pairs.get_or_insert_with(|| {
             let pairings =
                 if self.is_mirror() { Vec::new() } else { vec![self.terms.targets.clone()] };
-            let mut pairs = Plan { pairings, note: None }.pair(comparer.workspaces, &work.members);
+            let mut pairs = Plan { pairings, note: None }.pair(&work.identities);
             if self.other.is_some() {
                 for side in [0, 1] {
                     work.unread[side].extend(comparer.unread(side));
@@ -236,14 +237,14 @@ fn shorten_titles<'a>(titles: impl Iterator<Item = (&'a str, &'a mut String)>) {
     }
 }
 
-fn candidate(member: &Member) -> Candidate {
-    let title = short_name(&member.name);
-    Candidate { mangled: member.name.clone(), image: member.image as u32, title }
+fn candidate(identity: &Identity) -> Candidate {
+    let title = short_name(&identity.name);
+    Candidate { mangled: identity.name.to_string(), image: identity.image as u32, title }
 }
 
 fn change(summary: &Summary) -> Change {
     Change {
-        functions: summary.pair().map(|member| member.as_ref().map(candidate)).into(),
+        functions: summary.pair().map(|identity| identity.as_ref().map(candidate)).into(),
         title: summary.title(),
         status: summary.status,
         changes: summary.changed_instructions as u32,
@@ -334,18 +335,19 @@ impl Answers<ListCandidates> for Session {
     fn answer(&self, query: ListCandidates) -> Result<Sides<Vec<Candidate>>, Refusal> {
         let work = Compared::of(self).map(|compared| compared.work()).unwrap_or_default();
         let filter = Query::new(&query.filter);
-        let candidates = work.borrow().members.each_ref().map(|members| {
-            let wanted = members.iter().filter(|member| filter.matches(&member.name));
+        let candidates = work.borrow().identities.each_ref().map(|identities| {
+            let wanted = identities.iter().filter(|identity| filter.matches(&identity.name));
             let wanted: Vec<_> = wanted.take(MOST_CANDIDATES).collect();
             let mut candidates: Vec<_> = wanted.iter().copied().map(candidate).collect();
             shorten_titles(candidates.iter_mut().map(|it| (it.mangled.as_str(), &mut it.title)));
-            for (candidate, member) in candidates.iter_mut().zip(&wanted) {
-                if wanted
-                    .iter()
-                    .any(|other| other.name == member.name && other.image != member.image)
-                {
-                    let options = member.identity.options.as_deref().unwrap_or_default();
-                    candidate.title += &format!(" {options} · image {}", member.image);
+            let mut copies = HashMap::<_, usize>::new();
+            for identity in &wanted {
+                *copies.entry(&identity.name).or_default() += 1;
+            }
+            for (candidate, identity) in candidates.iter_mut().zip(&wanted) {
+                if copies[&identity.name] > 1 {
+                    let options = identity.options.as_deref().unwrap_or_default();
+                    candidate.title += &format!(" {options} · image {}", identity.image);
                 }
             }
             candidates.sort_by(|a, b| a.title.cmp(&b.title));

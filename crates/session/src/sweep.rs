@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cubinscope_api::{Finding, FindingCode, Unchecked};
-use cubinscope_core::{CheckOptions, Examination, Workspace};
+use cubinscope_core::{CheckOptions, Examination, Joining, Workspace};
 use cubinscope_protocol::{Answers, FindingCount, Refusal, Sweep, SweepProgress, SweptFinding};
 
 use crate::Session;
@@ -15,6 +15,9 @@ const STEP_BYTES: u64 = 256 << 10;
 const UNASKED_BYTES: u64 = 24 << 20;
 /// Of each code, only this many of the most severe are kept.
 const KEPT: usize = 200;
+
+/// What the findings of one group share.
+type JoinKey = (FindingCode, Option<String>, String);
 
 #[derive(Default)]
 pub(crate) struct Swept {
@@ -29,27 +32,34 @@ pub(crate) struct Swept {
 #[derive(Clone, Default)]
 struct OfCode {
     count: u32,
-    /// The most severe of each name, with the position of its function in the index.
-    worst: Vec<(Finding, usize)>,
-    /// By short name, the functions that have one.
-    instances: HashMap<String, BTreeSet<usize>>,
+    /// The most severe of each group, the most severe first.
+    worst: Vec<Leader>,
+    /// The functions of each group, by their positions in the index.
+    groups: HashMap<JoinKey, BTreeSet<usize>>,
+}
+
+/// The finding that stands for its group.
+#[derive(Clone)]
+struct Leader {
+    key: JoinKey,
+    finding: Finding,
+    entry: usize,
 }
 
 impl OfCode {
-    fn add(&mut self, finding: Finding, entry: usize, entries: &[Entry]) {
+    fn add(&mut self, finding: Finding, entry: usize) {
         self.count += 1;
-        let name = &entries[entry].name.short;
-        if !finding.function.is_empty() {
-            self.instances.entry(name.clone()).or_default().insert(entry);
-            let is_namesake =
-                |&(_, other): &(_, usize)| other != entry && entries[other].name.short == *name;
-            if self.worst.iter().any(|kept| is_namesake(kept) && kept.0.rank() <= finding.rank()) {
+        let key = Joining::Templates.key(&finding);
+        self.groups.entry(key.clone()).or_default().insert(entry);
+        if let Some(place) = self.worst.iter().position(|leader| leader.key == key) {
+            if self.worst[place].finding.rank() <= finding.rank() {
                 return;
             }
-            self.worst.retain(|kept| !is_namesake(kept));
+            self.worst.remove(place);
         }
-        let place = self.worst.partition_point(|(kept, _)| kept.rank() <= finding.rank());
-        self.worst.insert(place, (Finding { sites: Vec::new(), ..finding }, entry));
+        let place = self.worst.partition_point(|leader| leader.finding.rank() <= finding.rank());
+        let finding = Finding { sites: Vec::new(), ..finding };
+        self.worst.insert(place, Leader { key, finding, entry });
         self.worst.truncate(KEPT);
     }
 }
@@ -76,7 +86,7 @@ impl Swept {
             for finding in found.findings.drain(..) {
                 let is_its = |entry: &Entry| finding.index == Some(entry.id.index as usize);
                 let entry = start + entries[start..self.done].iter().position(is_its).unwrap_or(0);
-                self.by_code.entry(finding.code).or_default().add(finding, entry, entries);
+                self.by_code.entry(finding.code).or_default().add(finding, entry);
             }
             self.examination.merge(found);
         }
@@ -96,7 +106,7 @@ impl Swept {
         let mut by_code = self.by_code.clone();
         for finding in self.examination.build_findings() {
             let entry = first_of_member.get(&finding.member).copied().unwrap_or(0);
-            by_code.entry(finding.code).or_default().add(finding, entry, entries);
+            by_code.entry(finding.code).or_default().add(finding, entry);
         }
         by_code
     }
@@ -122,7 +132,7 @@ impl Answers<Sweep> for Session {
         let wanted =
             by_code.iter().filter(|(code, _)| query.code.is_none_or(|only| only == **code));
         let mut worst: Vec<_> = wanted.flat_map(|(_, of_code)| &of_code.worst).collect();
-        worst.sort_by_key(|(finding, _)| finding.rank());
+        worst.sort_by_key(|leader| leader.finding.rank());
         let rows = KEPT.min(worst.len()) as u32;
         worst.truncate(KEPT.min(query.most as usize));
         Ok(SweepProgress {
@@ -135,13 +145,10 @@ impl Answers<Sweep> for Session {
                 .map(|(&code, of_code)| FindingCount { code, count: of_code.count })
                 .collect(),
             worst: (worst.into_iter())
-                .map(|(finding, entry)| SweptFinding {
+                .map(|Leader { key, finding, entry }| SweptFinding {
                     finding: finding.clone(),
                     function: target.summary(&self.workspace, &target.entries[*entry]),
-                    instances: by_code[&finding.code]
-                        .instances
-                        .get(&target.entries[*entry].name.short)
-                        .map_or(1, |all| all.len() as u32),
+                    instances: by_code[&finding.code].groups[key].len() as u32,
                 })
                 .collect(),
             rows,

@@ -11,7 +11,7 @@ use cubinscope_api::Target;
 use cubinscope_api::diff::{ImageChange, LineChange, Status};
 use cubinscope_core::Workspace;
 use cubinscope_core::diff::{
-    self, Choice, Comparer, Comparison, Detail, Options, Shown, Strictness, Summary,
+    self, Choice, Comparer, Comparison, Detail, DiffRow, Options, Strictness, Summary,
 };
 
 use crate::gate::GateArgs;
@@ -205,7 +205,7 @@ impl Report<'_> {
         (listed, folded)
     }
 
-    fn rows(&self, detail: &Detail) -> Vec<Shown> {
+    fn rows(&self, detail: &Detail) -> Vec<DiffRow> {
         if self.is_brief {
             detail.folded_with_moves(self.context)
         } else {

@@ -30,7 +30,7 @@ fn read(path: &str) -> Vec<u8> {
 /// Writes files into a folder of their own, and returns its path.
 fn folder(name: &str, files: &[(&str, &[u8])]) -> String {
     let paths = files.iter().map(|(file, bytes)| scratch(&format!("{name}/{file}"), bytes));
-    paths.last().unwrap().rsplit_once('/').unwrap().0.to_owned()
+    paths.next_back().unwrap().rsplit_once('/').unwrap().0.to_owned()
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use cubinscope_api::{Finding, Gencode, LaunchSettings};
-use cubinscope_core::{Input, short_name};
+use cubinscope_api::{Finding, Gencode};
+use cubinscope_core::{Input, Joining, short_name};
 use cubinscope_protocol::*;
 use cubinscope_session::Session;
 use serde_json::{Value, json};
@@ -62,7 +62,12 @@ impl Both {
 
     fn functions(&self, arch: Gencode, filter: &str) -> Vec<FunctionSummary> {
         while self.ask(Index { arch }).reading.is_some() {}
-        let list = FunctionList { arch, filter: filter.to_owned(), sort: Column::Name };
+        let list = FunctionList {
+            arch,
+            filter: filter.to_owned(),
+            sort: Column::Name,
+            is_reversed: false,
+        };
         self.ask(ListFunctions { list, rows: 0..u32::MAX }).rows
     }
 
@@ -131,16 +136,28 @@ impl Both {
             json!([it.code, it.basis, it.arch, it.image, it.function, it.message, it.fix])
         };
 
-        let mut overview = Vec::new();
+        // A row of the overview stands for all instances of a template.
+        let group =
+            |it: &Finding| json!([it.arch, Joining::Templates.key(it), it.severity, it.weight]);
+        let (mut overview, mut count, mut groups) = (Vec::new(), 0, Vec::new());
         for &arch in targets {
             let query = Sweep { arch, is_asked_for: true, code: None, most: u32::MAX };
             let mut sweep = self.ask(query.clone());
             while sweep.done < sweep.total {
                 sweep = self.ask(query.clone());
             }
-            overview.extend(sweep.worst.iter().map(|it| brief(&it.finding)));
+            for row in &sweep.worst {
+                assert!(program.iter().any(|it| brief(it) == brief(&row.finding)), "{}", self.path);
+                overview.push(group(&row.finding));
+            }
+            count += sweep.counts.iter().map(|it| it.count as usize).sum::<usize>();
+            let of_target = program.iter().filter(|it| it.arch == Some(arch.target));
+            for joined in Joining::Templates.join(of_target) {
+                groups.push(group(joined.into_iter().min_by_key(|it| it.rank()).unwrap()));
+            }
         }
-        self.agree(overview, program.iter().map(brief));
+        assert_eq!(count, program.len(), "{}", self.path);
+        self.agree(overview, groups);
 
         let drawers =
             functions.iter().flat_map(|it| self.ask(ListFindings { function: it.id }).findings);
@@ -157,10 +174,9 @@ impl Both {
         for gpu in [None, Some(GPU)] {
             let mut page = BTreeSet::new();
             for kernel in functions.iter().filter(|it| it.is_kernel) {
-                let settings =
-                    LaunchSettings { gpu: gpu.map(str::to_owned), ..LaunchSettings::default() };
+                let form = LaunchForm { gpu: gpu.map(str::to_owned), ..LaunchForm::default() };
                 let now =
-                    self.ask(Calculate { function: Some(kernel.id), settings }).result.unwrap().now;
+                    self.ask(Calculate { function: Some(kernel.id), form }).result.unwrap().now;
                 page.insert(json!([kernel.mangled, now.gpu, now.message]).to_string());
             }
             let flags = gpu.map_or(vec!["occupancy"], |gpu| vec!["occupancy", "--gpu", gpu]);

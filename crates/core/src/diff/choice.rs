@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use cubinscope_api::Target;
+use cubinscope_api::{Identity, Target};
 
-use super::{Member, Pair, Plan};
+use super::{Pair, Plan};
 use crate::names::{Query, short_name};
 use crate::selection::{Filters, SelectionError};
 use crate::{Cancelled, Error, Workspace};
@@ -62,13 +62,12 @@ impl Choice {
     pub(super) fn pairs(
         &self,
         plan: &Plan,
-        workspaces: [&Workspace; 2],
-        members: &[Vec<Member>; 2],
+        identities: &[Vec<Identity>; 2],
     ) -> Result<Vec<Pair>, ChoiceError> {
         if let Some(queries) = &self.by_hand {
-            return self.pair_by_hand(plan, queries, members);
+            return self.pair_by_hand(plan, queries, identities);
         }
-        let mut pairs = plan.pair(workspaces, members);
+        let mut pairs = plan.pair(identities);
         if let Some(image) = self.filters.image {
             pairs.retain(|[_, new]| new.as_ref().is_some_and(|new| new.image == image));
         }
@@ -79,7 +78,9 @@ impl Choice {
                 return Err(SelectionError::no_function(query, all.into_iter()).into());
             }
             let found: HashSet<_> = found.into_iter().map(str::to_owned).collect();
-            pairs.retain(|pair| pair.iter().flatten().any(|member| found.contains(&member.name)));
+            pairs.retain(|pair| {
+                pair.iter().flatten().any(|identity| found.contains(&*identity.name))
+            });
         }
         Ok(pairs)
     }
@@ -89,23 +90,26 @@ impl Choice {
         &self,
         plan: &Plan,
         queries: &[Query; 2],
-        members: &[Vec<Member>; 2],
+        identities: &[Vec<Identity>; 2],
     ) -> Result<Vec<Pair>, ChoiceError> {
-        let mut copies = [named(&queries[0], &members[0], 0)?, named(&queries[1], &members[1], 1)?];
+        let mut copies =
+            [named(&queries[0], &identities[0], 0)?, named(&queries[1], &identities[1], 1)?];
         if let Some(image) = self.filters.image {
-            copies[1].retain(|member| member.image == image);
+            copies[1].retain(|identity| identity.image == image);
         }
         let mut pairs = Vec::new();
         for targets in &plan.pairings {
             let within = [0, 1].map(|side| {
                 let copies = copies[side].iter().copied();
-                Vec::from_iter(copies.filter(|member| targets[side].images.contains(&member.image)))
+                Vec::from_iter(
+                    copies.filter(|identity| targets[side].images.contains(&identity.image)),
+                )
             });
             if within.iter().any(Vec::is_empty) {
                 continue;
             }
             for (side, copies) in within.iter().enumerate() {
-                let build = |it: &Member| (it.identity.digest, it.identity.dynamic_shared);
+                let build = |it: &Identity| (it.digest, it.dynamic_shared);
                 if copies.iter().any(|copy| build(copy) != build(copies[0])) {
                     let advice = format!("Choose one with --{}-image", AGES[side]);
                     let lines = copies.iter().map(|copy| variant(copy)).collect();
@@ -118,20 +122,20 @@ impl Choice {
     }
 }
 
-fn names<'a>(members: impl Iterator<Item = &'a Member>) -> BTreeSet<&'a str> {
-    members.map(|member| member.name.as_str()).collect()
+fn names<'a>(identities: impl Iterator<Item = &'a Identity>) -> BTreeSet<&'a str> {
+    identities.map(|identity| &*identity.name).collect()
 }
 
 /// Every function with the one name that fits the query best.
 fn named<'a>(
     query: &Query,
-    members: &'a [Member],
+    identities: &'a [Identity],
     side: usize,
-) -> Result<Vec<&'a Member>, ChoiceError> {
-    let all = names(members.iter());
+) -> Result<Vec<&'a Identity>, ChoiceError> {
+    let all = names(identities.iter());
     match query.closest(all.iter().copied(), |name| name)[..] {
         [] => Err(SelectionError::no_function(query, all.into_iter()).into()),
-        [name] => Ok(members.iter().filter(|member| member.name == name).collect()),
+        [name] => Ok(identities.iter().filter(|identity| *identity.name == *name).collect()),
         ref several => {
             let line = |name: &&str| format!("{name}  {:.LONGEST_TITLE$}", short_name(name));
             let lines = several.iter().map(line).collect();
@@ -140,12 +144,11 @@ fn named<'a>(
     }
 }
 
-fn variant(member: &Member) -> String {
-    let it = &member.identity;
+fn variant(it: &Identity) -> String {
     let shared = it.dynamic_shared.map(|bytes| format!("shared={bytes}"));
     let parts =
         [it.options.as_deref(), shared.as_deref(), it.source_name.as_deref(), it.member.as_deref()];
-    format!("image {}  {}", member.image, Vec::from_iter(parts.into_iter().flatten()).join("  "))
+    format!("image {}  {}", it.image, Vec::from_iter(parts.into_iter().flatten()).join("  "))
 }
 
 fn ambiguous(query: &Query, side: usize, advice: String, lines: Vec<String>) -> ChoiceError {

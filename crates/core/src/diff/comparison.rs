@@ -2,10 +2,10 @@
 
 use cubinscope_api::diff::{ImageChange, Status};
 use cubinscope_api::words::counted;
-use cubinscope_api::{Gap, Unchecked};
+use cubinscope_api::{Gap, Identity, Unchecked};
 
 use super::choice::AGES;
-use super::{Choice, ChoiceError, Comparer, Member, Pair, Plan, Summary, batches, headline, sort};
+use super::{Choice, ChoiceError, Comparer, Pair, Plan, Summary, batches, headline, sort};
 use crate::selection::Skipped;
 use crate::{Emit, Runner};
 
@@ -36,17 +36,17 @@ impl Comparer<'_> {
         if is_whole {
             comparison.images = self.undecoded(&scopes, &mut comparison.unchecked);
         }
-        let (mut members, mut unread) = ([Vec::new(), Vec::new()], [0; 2]);
+        let (mut identities, mut unread) = ([Vec::new(), Vec::new()], [0; 2]);
         for side in 0..2 {
             let images = plan.images(side);
             if images.is_empty() && comparison.images.is_empty() {
                 return Err(ChoiceError::NothingDecoded(AGES[side]));
             }
-            let (found, unchecked) = self.members(side, &images, runner)?;
-            (members[side], unread[side]) = (found, unchecked.len());
+            let (found, unchecked) = self.identities(side, &images, runner)?;
+            (identities[side], unread[side]) = (found, unchecked.len());
             comparison.unchecked.extend(unchecked);
         }
-        let mut pairs = choice.pairs(&plan, self.workspaces, &members)?;
+        let mut pairs = choice.pairs(&plan, &identities)?;
         comparison.unchecked.extend(set_aside_unpaired(&mut pairs, unread));
         if plan.note.is_some() {
             comparison.unchecked.push(Unchecked {
@@ -76,21 +76,21 @@ impl Comparer<'_> {
     }
 
     /// The functions of some images, and what could not be read of the build.
-    fn members(
+    fn identities(
         &self,
         side: usize,
         images: &[usize],
         runner: &impl Runner,
-    ) -> Result<(Vec<Member>, Vec<Unchecked>), ChoiceError> {
+    ) -> Result<(Vec<Identity>, Vec<Unchecked>), ChoiceError> {
         let (workspace, skipped) = (self.workspaces[side], Skipped::default());
         let pass = skipped.pass(images.len());
         let read = |image, _: &mut _, emit: Emit<_, ChoiceError>| match workspace.module(image) {
-            Ok(module) => emit((Member::of(&module), workspace.faults(&module))),
+            Ok(module) => emit((module.all_identities(), workspace.faults(&module))),
             Err(error) => Ok(pass.skip(image, error, runner)?),
         };
-        let (mut members, mut damaged) = (Vec::new(), Vec::new());
+        let (mut identities, mut damaged) = (Vec::new(), Vec::new());
         runner.in_order("Reading", images, read, |(found, faults)| {
-            members.extend(found);
+            identities.extend(found);
             damaged.extend(faults);
             Ok(())
         })?;
@@ -98,7 +98,7 @@ impl Comparer<'_> {
         for fault in skipped.unchecked().into_iter().chain(damaged) {
             unchecked.push(in_build(side, fault));
         }
-        Ok((members, unchecked))
+        Ok((identities, unchecked))
     }
 }
 

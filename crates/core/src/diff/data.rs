@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::Range;
 
-use cubinscope_analysis::diff::{Context, Digest, Relocation, stable_name};
+use cubinscope_analysis::diff::{Context, Digest, Relocation};
 use cubinscope_api::words::exact_bytes;
 use cubinscope_cubin::{Data, Pointer};
 
+use crate::names::stable_name;
 use crate::{Function, Module, demangle};
 
 const WHOLE: Range<u64> = 0..u64::MAX;

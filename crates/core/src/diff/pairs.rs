@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cubinscope_api::Identity;
 
 use super::Plan;
-use crate::{Error, Module, Workspace, identity};
+use crate::identity;
 
 /// A batch is about this much work, so that threads share a large image and the page stays quick.
 const BATCH_PAIRS: usize = 64;
@@ -13,49 +13,21 @@ const BATCH_BYTES: u64 = 1 << 20;
 /// What a function costs to compare besides its code, in bytes of code.
 const FUNCTION_COST: u64 = 256;
 
-/// A function of one build.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Member {
-    pub image: usize,
-    pub index: usize,
-    /// Mangled.
-    pub name: String,
-    pub identity: Identity,
-}
-
 /// A function of the old build and what it became. One may be missing.
-pub type Pair = [Option<Member>; 2];
-
-impl Member {
-    pub fn new(image: usize, index: usize, name: &str) -> Self {
-        Self { image, index, name: name.to_owned(), identity: Identity::default() }
-    }
-
-    /// The functions of one image.
-    pub fn all(workspace: &Workspace, image: usize) -> Result<Vec<Self>, Error> {
-        Ok(Self::of(&*workspace.module(image)?))
-    }
-
-    pub fn of(module: &Module) -> Vec<Self> {
-        let image = module.image().index;
-        let member =
-            |it: Identity| Self { image, index: it.index, name: it.name.to_string(), identity: it };
-        module.identities(0..module.names().count()).into_iter().map(member).collect()
-    }
-}
+pub type Pair = [Option<Identity>; 2];
 
 impl Plan {
-    /// Pairs the members of its [`images`](Self::images). The result is ready for [`batches`].
-    pub fn pair(&self, _: [&Workspace; 2], members: &[Vec<Member>; 2]) -> Vec<Pair> {
+    /// Pairs the functions of its [`images`](Self::images). The result is ready for [`batches`].
+    pub fn pair(&self, identities: &[Vec<Identity>; 2]) -> Vec<Pair> {
         let mut pairs = Vec::new();
         for targets in &self.pairings {
             let [old, new] = [0, 1].map(|side| {
                 let images: HashSet<_> = targets[side].images.iter().collect();
-                Vec::from_iter(members[side].iter().filter(|member| images.contains(&member.image)))
+                Vec::from_iter(
+                    identities[side].iter().filter(|function| images.contains(&function.image)),
+                )
             });
-            let identities =
-                [&old, &new].map(|all| Vec::from_iter(all.iter().map(|it| &it.identity)));
-            let pairing = identity::pair([&identities[0], &identities[1]]);
+            let pairing = identity::pair([&old, &new]);
             for [before, after] in pairing.pairs {
                 pairs.push([Some(old[before].clone()), Some(new[after].clone())]);
             }
@@ -69,12 +41,12 @@ impl Plan {
 }
 
 fn images(pair: &Pair) -> [Option<usize>; 2] {
-    pair.each_ref().map(|member| member.as_ref().map(|member| member.image))
+    pair.each_ref().map(|function| function.as_ref().map(|function| function.image))
 }
 
 /// The bytes of code that comparing some pairs reads, and a little for each pair.
 pub fn cost(pairs: &[Pair]) -> u64 {
-    pairs.iter().flatten().flatten().map(|member| member.identity.size + FUNCTION_COST).sum()
+    pairs.iter().flatten().flatten().map(|function| function.size + FUNCTION_COST).sum()
 }
 
 /// Runs of pairs that lie in the same two images.

@@ -15,8 +15,8 @@ const UNSEEN_CHANGE: &str = "an implied register or target differs";
 
 /// A row of the alignment, or a run of unchanged ones that is folded away.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Shown {
-    Row(usize),
+pub enum DiffRow {
+    Aligned(usize),
     Fold(Range<usize>),
 }
 
@@ -30,12 +30,12 @@ impl Detail {
     }
 
     /// Every change with `context` rows around it. A fold that starts at an `unfolded` row is left open.
-    pub fn folded(&self, context: usize, unfolded: &[u32]) -> Vec<Shown> {
+    pub fn folded(&self, context: usize, unfolded: &[u32]) -> Vec<DiffRow> {
         self.fold(context, unfolded, |row| row.is_change())
     }
 
     /// The same, with what only moved folded away too.
-    pub fn folded_with_moves(&self, context: usize) -> Vec<Shown> {
+    pub fn folded_with_moves(&self, context: usize) -> Vec<DiffRow> {
         self.fold(context, &[], |row| row.is_change() && !self.has_only_moved(row))
     }
 
@@ -50,7 +50,12 @@ impl Detail {
             && sides.all(|(at, is_moved)| at.is_none_or(|at| is_moved[at]))
     }
 
-    fn fold(&self, context: usize, unfolded: &[u32], is_shown: impl Fn(Row) -> bool) -> Vec<Shown> {
+    fn fold(
+        &self,
+        context: usize,
+        unfolded: &[u32],
+        is_shown: impl Fn(Row) -> bool,
+    ) -> Vec<DiffRow> {
         let (mut shown, mut start) = (Vec::new(), 0);
         for run in self.alignment.rows.chunk_by(|&a, &b| is_shown(a) == is_shown(b)) {
             let end = start + run.len();
@@ -58,11 +63,11 @@ impl Detail {
             let to = if end == self.row_count() { end } else { end.saturating_sub(context) };
             let is_open = is_shown(run[0]) || unfolded.contains(&(from as u32));
             if is_open || (from..to).len() <= SHORTEST_FOLD {
-                shown.extend((start..end).map(Shown::Row));
+                shown.extend((start..end).map(DiffRow::Aligned));
             } else {
-                shown.extend((start..from).map(Shown::Row));
-                shown.push(Shown::Fold(from..to));
-                shown.extend((to..end).map(Shown::Row));
+                shown.extend((start..from).map(DiffRow::Aligned));
+                shown.push(DiffRow::Fold(from..to));
+                shown.extend((to..end).map(DiffRow::Aligned));
             }
             start = end;
         }
@@ -79,7 +84,7 @@ impl Detail {
                 Row::Paired { marks, .. } if marks.is_empty() => (Fate::Same, marks),
                 Row::Paired { marks, .. } => (Fate::Edited, marks),
                 Row::Unpaired { .. } if self.is_moved[side][at] => (Fate::Moved, Fields::default()),
-                Row::Unpaired { .. } => (Fate::Lone, Fields::default()),
+                Row::Unpaired { .. } => (Fate::Unmatched, Fields::default()),
             };
             let note = match self.texts[side].body.note(at) {
                 _ if fate == Fate::Same => None,

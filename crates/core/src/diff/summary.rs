@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use cubinscope_api::diff::{FIGURES, Figure, LineChange, LoopChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
-use cubinscope_api::{Basis, Finding, Occupancy, Resources};
+use cubinscope_api::{Basis, Finding, Identity, Occupancy, Resources};
 
 use super::detail::Side;
-use super::{Detail, Member, Options, Pair};
+use super::{Detail, Options, Pair};
 use crate::names::stable_name;
 use crate::profile::words::duration;
 use crate::{CheckOptions, Function, FunctionResources, ImageBuild, Workspace, short_name};
@@ -180,10 +180,13 @@ impl Summary {
 
     /// What to give [`Comparer::detail`](super::Comparer::detail).
     pub fn pair(&self) -> Pair {
-        let member = |at: &FunctionBuild| {
-            Member::new(at.described.build.image, at.index, &at.described.name)
+        let identity = |at: &FunctionBuild| Identity {
+            image: at.described.build.image,
+            index: at.index,
+            name: at.described.name.as_str().into(),
+            ..Identity::default()
         };
-        self.versions.each_ref().map(|version| version.as_ref().map(member))
+        self.versions.each_ref().map(|version| version.as_ref().map(identity))
     }
 
     /// The name without parameters, or both names if they differ.

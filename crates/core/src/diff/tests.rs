@@ -37,11 +37,11 @@ fn open(bytes: &[u8]) -> Workspace {
 fn compare_with(old: &[u8], new: &[u8], options: &Options) -> Vec<Summary> {
     let workspaces = [&open(old), &open(new)];
     let plan = Plan::new(workspaces, [None, None]);
-    let members = [0, 1].map(|side| {
+    let identities = [0, 1].map(|side| {
         let images = plan.images(side).into_iter();
-        images.flat_map(|image| Member::all(workspaces[side], image).unwrap()).collect()
+        images.flat_map(|image| workspaces[side].module(image).unwrap().all_identities()).collect()
     });
-    let (pairs, comparer) = (plan.pair(workspaces, &members), Comparer { workspaces, options });
+    let (pairs, comparer) = (plan.pair(&identities), Comparer { workspaces, options });
     batches(&pairs).flat_map(|batch| comparer.summaries(batch).unwrap()).collect()
 }
 

@@ -69,12 +69,12 @@ impl Report {
                 NAME_FIELD if is_kernel => launch.name = reader.text(part)?,
                 GRID_FIELD if is_kernel => launch.grid = Some(dimensions(&mut reader, part)?),
                 BLOCK_FIELD if is_kernel => launch.block = Some(dimensions(&mut reader, part)?),
-                _ if number == field_numbers(entry.kind).0 => {
-                    if self.name_of(&mut reader, part.clone())?.0 == metric::DURATION {
-                        let value = reader.decode::<wire::MetricTotal>(part)?.value;
-                        launch.duration_ns = value.and_then(|value| value.read()?.number());
-                        durations += 1;
-                    }
+                _ if number == field_numbers(entry.kind).0
+                    && self.name_of(&mut reader, part.clone())?.0 == metric::DURATION =>
+                {
+                    let value = reader.decode::<wire::MetricTotal>(part)?.value;
+                    launch.duration_ns = value.and_then(|value| value.read()?.number());
+                    durations += 1;
                 }
                 _ => {}
             }

@@ -13,7 +13,7 @@ use cubinscope_protocol::{
 use super::{Compared, Terms, Work, candidate, change};
 use crate::Session;
 use crate::latest::Latest;
-use cubinscope_core::diff::{Detail, Pair, Shown, Summary};
+use cubinscope_core::diff::{Detail, DiffRow, Pair, Summary};
 use cubinscope_core::names::Query;
 use cubinscope_core::source::{Encoding, Lookup, SourceFiles};
 use cubinscope_core::{SourceText, Workspace};
@@ -25,7 +25,7 @@ const MOST_LINES: usize = 500;
 pub(super) struct PairCache {
     aligned: Latest<(Terms, Pair), Result<Option<Aligned>, String>>,
     /// By the folds that the user opened.
-    folded: Latest<(Terms, Pair, Vec<u32>), Vec<Shown>>,
+    folded: Latest<(Terms, Pair, Vec<u32>), Vec<DiffRow>>,
 }
 
 /// Two functions, aligned.
@@ -44,7 +44,7 @@ impl Compared<'_> {
             return first.filter(is_paired).map(Summary::pair).unwrap_or_default();
         }
         [0, 1].map(|side| {
-            let (name, members) = (names[side].as_ref()?, &work.members[side]);
+            let (name, members) = (names[side].as_ref()?, &work.identities[side]);
             let image = self.session.setting::<usize>(comparing::IMAGE[side]);
             let closest = Query::new(name).closest(members, |member| &member.name);
             closest.into_iter().min_by_key(|member| Some(member.image) != image).cloned()
@@ -67,7 +67,7 @@ impl Compared<'_> {
         }
     }
 
-    fn shown(&self, pair: &Pair, detail: &Detail, unfolded: Vec<u32>) -> Rc<Vec<Shown>> {
+    fn shown(&self, pair: &Pair, detail: &Detail, unfolded: Vec<u32>) -> Rc<Vec<DiffRow>> {
         let key = (self.terms.clone(), pair.clone(), unfolded.clone());
         self.session.comparison.pair.folded.get(key, || detail.folded(CONTEXT, &unfolded))
     }
@@ -94,13 +94,14 @@ impl Answers<DescribeChange> for Session {
             return Ok(Some(details));
         };
         let shown = compared.shown(&pair, detail, query.unfolded);
-        let is_change = |at: usize| matches!(shown[at], Shown::Row(row) if detail.is_change(row));
+        let is_change =
+            |at: usize| matches!(shown[at], DiffRow::Aligned(row) if detail.is_change(row));
         let starts =
             (0..shown.len()).filter(|&at| is_change(at) && (at == 0 || !is_change(at - 1)));
         let position = |row: usize| {
             shown.partition_point(|shown| match shown {
-                Shown::Row(other) => *other < row,
-                Shown::Fold(rows) => rows.end <= row,
+                DiffRow::Aligned(other) => *other < row,
+                DiffRow::Fold(rows) => rows.end <= row,
             })
         };
         let mut sources = compared.comparer().workspaces.map(Sources::new);
@@ -175,8 +176,8 @@ impl Answers<ListAligned> for Session {
         let Ok(Some(Aligned { detail, .. })) = &*aligned else { return Ok(nothing) };
         let shown = compared.shown(&pair, detail, query.unfolded);
         Ok(Window::of(shown.len(), query.rows, |at| match &shown[at] {
-            Shown::Row(row) => AlignedRow::Code(Box::new(detail.row(*row))),
-            Shown::Fold(rows) => {
+            DiffRow::Aligned(row) => AlignedRow::Code(Box::new(detail.row(*row))),
+            DiffRow::Fold(rows) => {
                 AlignedRow::Fold { start: rows.start as u32, length: rows.len() as u32 }
             }
         }))

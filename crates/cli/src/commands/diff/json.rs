@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cubinscope_api::diff::{Fate, Half, LineChange, LoopChange, Sides, Status};
 use cubinscope_api::{Finding, Location, Target};
-use cubinscope_core::diff::{Detail, FunctionBuild, Shown, Summary};
+use cubinscope_core::diff::{Detail, DiffRow, FunctionBuild, Summary};
 use cubinscope_core::{FunctionResources, demangle};
 use serde::Serialize;
 
@@ -116,7 +116,7 @@ fn rows(detail: &Detail, context: usize) -> Vec<Sides<Option<Instruction>>> {
         }
     };
     let row = |shown| {
-        let Shown::Row(index) = shown else { return None };
+        let DiffRow::Aligned(index) = shown else { return None };
         let Sides { before, after } = detail.row(index);
         Some([before, after].map(|half| half.map(instruction)).into())
     };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cubinscope_api::diff::{FIGURES, Fate, Figure, Half, Sides, Trend};
 use cubinscope_api::words::{count, counted};
-use cubinscope_core::diff::{Detail, Shown, Summary};
+use cubinscope_core::diff::{Detail, DiffRow, Summary};
 use cubinscope_core::names::{Instance, labels};
 
 use super::text::{fold_in_words, position, rearranged_lines};
@@ -166,17 +166,18 @@ fn write_code(report: &Report, detail: &Detail, text: &mut Text) {
         text.raw(if half.fate == Fate::Moved { "  (moved)\n" } else { "\n" });
     };
     let shown = report.rows(detail);
-    let is_change = |shown: &Shown| matches!(shown, Shown::Row(index) if detail.is_change(*index));
+    let is_change =
+        |shown: &DiffRow| matches!(shown, DiffRow::Aligned(index) if detail.is_change(*index));
     for run in
         shown[..shown.len().min(MOST_CODE_ROWS)].chunk_by(|a, b| is_change(a) && is_change(b))
     {
         let mut added = Vec::new();
         for shown in run {
             match shown {
-                Shown::Fold(rows) => {
+                DiffRow::Fold(rows) => {
                     text.raw("@@ ").raw(&fold_in_words(detail, rows.clone())).raw(" @@\n");
                 }
-                Shown::Row(index) => {
+                DiffRow::Aligned(index) => {
                     let Sides { before, after } = detail.row(*index);
                     if is_change(shown) {
                         if let Some(half) = &before {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use cubinscope_api::TokenKind;
 use cubinscope_api::diff::{Fate, Figure, Half, LineChange, Sides, Status, Trend};
 use cubinscope_api::words::{count, counted};
-use cubinscope_core::diff::{Detail, Shown, Summary};
+use cubinscope_core::diff::{Detail, DiffRow, Summary};
 
 use super::{PAIR_BY_HAND, Report};
 use crate::gate::write_unchecked;
@@ -201,16 +201,16 @@ fn write_code(report: &Report, detail: &Detail, text: &mut Text) {
         return;
     }
     let rows = shown.iter().filter_map(|shown| match shown {
-        Shown::Row(index) => detail.row(*index).before,
-        Shown::Fold(_) => None,
+        DiffRow::Aligned(index) => detail.row(*index).before,
+        DiffRow::Fold(_) => None,
     });
     let width = rows.map(|half| half.text().chars().count()).max().unwrap_or(0).min(WIDEST_HALF);
     let is_ptx = detail.is_ptx();
     let column = width + MARGIN;
     for shown in shown {
         let Sides { before, after } = match shown {
-            Shown::Row(index) => detail.row(index),
-            Shown::Fold(rows) => {
+            DiffRow::Aligned(index) => detail.row(index),
+            DiffRow::Fold(rows) => {
                 text.put(Style::Dim, format_args!("  ··· {}", fold_in_words(detail, rows)))
                     .newline();
                 continue;
@@ -242,7 +242,7 @@ fn write_half(half: &Half, lone_sign: char, is_ptx: bool, text: &mut Text) -> us
         Fate::Same => (' ', Style::Plain, Style::Dim),
         Fate::Edited => ('!', Style::Warning, Style::Plain),
         Fate::Moved => ('~', Style::Warning, Style::Plain),
-        Fate::Lone => (lone_sign, lone_style, lone_style),
+        Fate::Unmatched => (lone_sign, lone_style, lone_style),
     };
     let position = position(half, is_ptx);
     let position_style = if half.is_shifted { Style::Marked } else { Style::Dim };

@@ -42,10 +42,10 @@ impl Target {
 
     fn changes(&self, edited: &Workspace, strictness: Strictness) -> usize {
         let options = Options { strictness, ..Options::default() };
-        let member = Member::new(0, self.function.index(), self.function.name());
+        let identity = self.function.module().identities([self.function.index()]).remove(0);
         let comparer = Comparer { workspaces: [&self.original, edited], options: &options };
         let summary =
-            comparer.summaries(&[[Some(member.clone()), Some(member)]]).unwrap().remove(0);
+            comparer.summaries(&[[Some(identity.clone()), Some(identity)]]).unwrap().remove(0);
         assert_eq!(summary.status == Status::Changed, summary.changed_instructions > 0);
         summary.changed_instructions
     }

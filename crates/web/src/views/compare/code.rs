@@ -159,7 +159,7 @@ fn half(half: &Option<Half>, age: &'static str, is_ptx: bool) -> Html {
         Fate::Same => ("same", " "),
         Fate::Edited => ("edited", "!"),
         Fate::Moved => ("moved", "~"),
-        Fate::Lone => ("lone", if age == "old" { "−" } else { "+" }),
+        Fate::Unmatched => ("lone", if age == "old" { "−" } else { "+" }),
     };
     let position =
         if is_ptx { half.position.to_string() } else { format!("{:04x}", half.position) };

@@ -148,7 +148,7 @@ pub fn draw_sample(
         images.sort_by_key(|image| (image.kind == ImageKind::Ptx, hash((sm, image.index))));
         // One library may hold the same source as PTX for several targets.
         let newest = images.iter().filter(|image| image.kind == ImageKind::Ptx);
-        let newest = newest.filter_map(|image| image.arch.clone()).max();
+        let newest = newest.filter_map(|image| image.arch).max();
         images.retain(|image| image.kind == ImageKind::Cubin || image.arch == newest);
         candidates.extend((0..).zip(images).map(|(turn, image)| (turn, member, workspace, image)));
     }
