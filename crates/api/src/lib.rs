@@ -2,6 +2,8 @@
 //!
 //! `None` is a value that the file does not hold. This crate is internal to cubinscope; the JSON is stable.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod answers;
 mod breakpoint;
 mod check;

@@ -19,7 +19,7 @@ use self::flow::FlowCache;
 pub use self::labels::{Label, Labels};
 pub use self::ptx::PtxView;
 pub(crate) use self::ptx::ptx_token_kind;
-pub use self::resources::{FunctionResources, ImageBuild, csv_cell};
+pub use self::resources::{FunctionResources, ImageBuild};
 use crate::{Error, Module};
 
 /// One function. A row is the index of an instruction; a function of a PTX image has none.

@@ -6,6 +6,8 @@
 //!
 //! This crate is internal to cubinscope and has no stable interface.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]
+
 mod address;
 mod breakpoint;
 mod check;
@@ -47,9 +49,7 @@ pub use error::Error;
 pub use extract::Extract;
 pub use findings::{Joining, line_info_recipes};
 pub use frames::{Chains, bare_name, own_frame};
-pub use function::{
-    FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView, csv_cell,
-};
+pub use function::{FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView};
 pub use holders::{Holder, Origin};
 pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};

@@ -48,11 +48,8 @@ impl Answers<ListFacts> for Session {
 
 impl Answers<ExportCsv> for Session {
     fn answer(&self, ExportCsv { list, from }: ExportCsv) -> Result<CsvPart, Refusal> {
-        let mut part = CsvPart {
-            header: FunctionResources::CSV_HEADER.to_owned(),
-            rows: Vec::new(),
-            next: None,
-        };
+        let mut part =
+            CsvPart { header: FunctionResources::csv_header(), rows: Vec::new(), next: None };
         let catalog = self.catalog.borrow();
         let Some(target) = catalog.target(list.arch) else { return Ok(part) };
         let ranks: HashMap<_, _> =

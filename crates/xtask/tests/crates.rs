@@ -1,5 +1,6 @@
 //! The rules of `docs/dev/architecture.md` about which crate may use which, and what a library may do.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -42,6 +43,9 @@ const CRATES: &[(&str, Kind, &[&str])] = &[
 ];
 
 const BROWSER_INTERFACES: [&str; 3] = ["js-sys", "wasm-bindgen", "web-sys"];
+/// It turns on the lists of `clippy.toml`.
+const NO_IO: &str =
+    "#![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_macros))]";
 
 fn metadata() -> Value {
     let arguments = ["metadata", "--format-version=1", "--no-deps", "--offline"];
@@ -71,6 +75,16 @@ fn a_crate_uses_only_what_it_may() {
                 None => *kind == Browser || !BROWSER_INTERFACES.contains(&used),
             };
             assert!(is_allowed, "{name} may not use {used}");
+        }
+    }
+}
+
+#[test]
+fn clippy_keeps_every_library_from_io() {
+    for package in metadata()["packages"].as_array().unwrap() {
+        if let (name, Library, _) = rule(package) {
+            let root = fs::read_to_string(folder(package).join("src/lib.rs")).unwrap();
+            assert!(root.contains(NO_IO), "crates/{name}/src/lib.rs lacks {NO_IO}");
         }
     }
 }

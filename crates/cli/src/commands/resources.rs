@@ -65,7 +65,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let names = Demangler::new(if args.mangled { str::to_owned } else { short_name });
     let short_names = Some(&names).filter(|_| !args.mangled);
     if args.csv {
-        output.write(FunctionResources::CSV_HEADER.as_bytes())?;
+        output.write(FunctionResources::csv_header().as_bytes())?;
     }
     if let Some(key) = args.sort {
         return print_sorted(&args, key, &selection, &names, output);

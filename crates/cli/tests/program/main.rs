@@ -10,6 +10,7 @@ mod gate;
 mod gpus;
 mod hostile;
 mod inputs;
+mod instances;
 mod lines;
 mod listings;
 mod loops;

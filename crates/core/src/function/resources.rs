@@ -1,5 +1,7 @@
 //! Every fact about a function, for a table, a CSV file or a strip of labels.
 
+mod csv;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use cubinscope_api::{Fact, Tone};
 use serde::Serialize;
 
 use super::spills::CalleeSpills;
-use crate::{Module, csv_row, demangle};
+use crate::Module;
 
 /// What a binary records about one function. It outlives its image, and is the JSON of `resources`.
 #[derive(Serialize)]
@@ -60,11 +62,6 @@ impl ImageBuild {
 }
 
 impl FunctionResources {
-    pub const CSV_HEADER: &str = "image,arch,member,name,demangled,kernel,registers,stack,shared,local,\
-        spill_stores,spill_loads,code_size,parameters,barriers,max_registers,max_threads,\
-        required_threads,cluster,constant_banks,toolkit,options,dynamic_shared,configuration,\
-        spilled_in_callees,shared_for_spills\n";
-
     pub fn of(module: &Module, index: usize, build: Arc<ImageBuild>) -> Option<Self> {
         let (name, kernel) = module.name(index)?;
         let banks =
@@ -72,44 +69,6 @@ impl FunctionResources {
         let constant_banks = banks.enumerate().filter(|&(_, size)| size > 0).collect();
         let (resources, callees) = module.resources_and_callees(index);
         Some(Self { build, name: name.to_owned(), kernel, resources, callees, constant_banks })
-    }
-
-    /// One line under [`CSV_HEADER`](Self::CSV_HEADER). A value that the file does not hold is empty.
-    pub fn csv(&self) -> String {
-        let (build, resources) = (&self.build, &self.resources);
-        let number = |value: Option<u32>| value.map(|value| value.to_string());
-        let size = |value: Option<u64>| value.map(|value| value.to_string());
-        let shape = |value: Option<[u32; 3]>| value.map(|[x, y, z]| format!("{x}x{y}x{z}"));
-        let banks = self.constant_banks.iter().map(|(bank, size)| format!("c[{bank}]={size}"));
-        let cells = [
-            Some(build.image.to_string()),
-            Some(build.arch.to_string()),
-            build.member.clone(),
-            Some(self.name.clone()),
-            Some(demangle(&self.name)),
-            Some(self.kernel.to_string()),
-            number(resources.registers),
-            number(resources.stack),
-            size(resources.shared),
-            size(resources.local),
-            number(resources.spill_stores),
-            number(resources.spill_loads),
-            size(resources.code_size),
-            number(resources.parameters),
-            number(resources.barriers),
-            number(resources.max_registers),
-            shape(resources.max_threads),
-            shape(resources.required_threads),
-            shape(resources.cluster),
-            Some(banks.collect::<Vec<_>>().join(" ")),
-            build.toolkit.clone(),
-            build.options.clone(),
-            size(build.dynamic_shared),
-            build.configuration.as_ref().map(api::Configuration::words),
-            number(resources.spilled_in_callees),
-            number(resources.shared_for_spills),
-        ];
-        csv_row(cells.map(Option::unwrap_or_default))
     }
 
     /// Static shared memory, with the dynamic where that is known.
@@ -242,31 +201,5 @@ impl FunctionResources {
 
     pub fn facts(&self) -> Vec<Fact> {
         [self.main_facts(), self.other_facts()].concat()
-    }
-}
-
-/// Text from a file stays text: it cannot end the row, steer a terminal or start a formula.
-pub fn csv_cell(text: &str) -> String {
-    let mut cell = String::with_capacity(text.len());
-    if text.trim_start().starts_with(['=', '+', '-', '@']) {
-        cell.push('\'');
-    }
-    for letter in text.chars() {
-        match letter.is_control() {
-            true => cell.extend(letter.escape_default()),
-            false => cell.push(letter),
-        }
-    }
-    if cell.contains([',', '"', ';']) { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn cells_stay_text() {
-        let cells = ["f<1, 2>", "=cmd|\"x\"", "a\r\nb\x1b", " @x"].map(csv_cell);
-        assert_eq!(cells, ["\"f<1, 2>\"", "\"'=cmd|\"\"x\"\"\"", "a\\r\\nb\\u{1b}", "' @x"]);
     }
 }
