@@ -1,37 +1,31 @@
 //! The project's own tasks: run `cargo xtask --help`.
 
-mod bench;
 mod checks;
-mod conformance;
-mod corpus;
 mod fixtures;
 mod fuzz;
-mod report;
-mod shell;
-mod site;
-mod tables;
-mod tools;
-mod wheels;
+
+use std::{env, process};
 
 use anyhow::Result;
 use clap::Parser;
+use xtask::{shell, site, tools};
 
 /// The project's own tasks.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Time our program beside NVIDIA's tools.
-    Bench(bench::Args),
+    Bench(Measuring),
     /// Compare our answers with those of NVIDIA's tools, on real binaries.
-    Conformance(conformance::Args),
+    Conformance(Measuring),
     /// Compile the sources that the decoder is learned from and measured on.
-    Corpus(corpus::Args),
+    Corpus(Measuring),
     /// Rebuild the binaries in tests/fixtures, and NVIDIA's listings of them.
     Fixtures,
     /// Fuzz the parsers.
     Fuzz(fuzz::Args),
     /// Learn the decode tables from NVIDIA's disassembler.
-    Tables(tables::Args),
+    Tables(Measuring),
     /// Build the site and serve it on this machine.
     Serve {
         /// The port to try first.
@@ -50,18 +44,30 @@ enum Task {
     Lint,
 }
 
+/// The arguments of a task of `measure.rs`, which reads them itself.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Measuring {
+    #[arg(allow_hyphen_values = true)]
+    words: Vec<String>,
+}
+
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Bench(args) => bench::run(args),
-        Task::Conformance(args) => conformance::run(args),
-        Task::Corpus(args) => corpus::run(args),
+        Task::Bench(_) | Task::Conformance(_) | Task::Corpus(_) | Task::Tables(_) => measure(),
         Task::Fixtures => fixtures::run(),
         Task::Fuzz(args) => fuzz::run(args),
-        Task::Tables(args) => tables::run(args),
-        Task::Serve { port, build } => site::serve(&site::dist(&build)?, port),
+        Task::Serve { port, build } => site::serve(&site::dist(&build.or_draft())?, port),
         Task::Dist(build) => site::dist(&build).map(drop),
         Task::Test(tests) => checks::test(&tests),
         Task::Recipes(build) => site::test_recipes(&build),
         Task::Lint => checks::lint(),
     }
+}
+
+fn measure() -> Result<()> {
+    let mut cargo = shell::command("cargo");
+    cargo.args(["run", "--quiet", "--package", "xtask", "--bin", "measure", "--"]);
+    let status = cargo.args(env::args_os().skip(1)).current_dir(env::current_dir()?).status()?;
+    process::exit(status.code().unwrap_or(1))
 }

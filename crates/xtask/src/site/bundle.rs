@@ -13,7 +13,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use miniz_oxide::deflate::{compress_to_vec, compress_to_vec_zlib};
 use serde_json::json;
 
-use super::{manual, offline, wasm};
+use super::wasm::{self, Profile};
+use super::{manual, offline};
 use crate::shell::root;
 
 /// What a visitor may have to download for the script, with its wasm and all decode tables.
@@ -28,11 +29,32 @@ pub struct Build {
     /// Skip optimisation: the build is quick, and the page is large and slow.
     #[arg(long)]
     quick: bool,
+    /// Optimise only what reads files, as `serve` does: the page is fast, and its script is large.
+    #[arg(long, conflicts_with = "quick")]
+    draft: bool,
+}
+
+impl Build {
+    pub fn is_quick(&self) -> bool {
+        self.quick
+    }
+
+    pub fn or_draft(self) -> Self {
+        Self { draft: !self.quick, ..self }
+    }
+
+    fn profile(&self) -> Profile {
+        match self {
+            Self { quick: true, .. } => Profile::Dev,
+            Self { draft: true, .. } => Profile::Draft,
+            _ => Profile::Site,
+        }
+    }
 }
 
 /// Builds everything, and returns the site's folder.
 pub fn dist(build: &Build) -> Result<PathBuf> {
-    let [page, worker] = wasm::build(build.quick)?;
+    let [page, worker] = wasm::build(build.profile())?;
     let (www, dist) = (root().join("www"), root().join("dist"));
     let style = read(&www.join("style/theme.css"))?
         + &join(&www.join("style"), "css", |name| name != "theme.css")?;
@@ -89,7 +111,7 @@ pub fn dist(build: &Build) -> Result<PathBuf> {
 
 /// Fails if an optimised script has outgrown its budget, at the level of compression that hosts use.
 pub fn check_budget(build: &Build) -> Result<()> {
-    if !build.quick {
+    if build.profile() == Profile::Site {
         let script = fs::read(root().join("dist/cubinscope.js"))?;
         let size = compress_to_vec(&script, 6).len();
         eprintln!(
@@ -104,7 +126,7 @@ pub fn check_budget(build: &Build) -> Result<()> {
 
 /// Zopfli writes an ordinary zlib stream, a few percent shorter than other encoders do.
 fn deflate(bytes: &[u8], build: &Build) -> Result<Vec<u8>> {
-    if build.quick {
+    if build.profile() != Profile::Site {
         return Ok(compress_to_vec_zlib(bytes, 0));
     }
     let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..Default::default() };

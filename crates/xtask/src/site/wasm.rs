@@ -18,15 +18,27 @@ pub struct Module {
     pub glue: String,
 }
 
+/// A profile of `Cargo.toml`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    Dev,
+    Draft,
+    Site,
+}
+
 /// Builds the page and the worker, in that order.
-pub fn build(quick: bool) -> Result<[Module; 2]> {
-    let (profile, folder) = if quick { ("dev", "debug") } else { ("site", "site") };
+pub fn build(profile: Profile) -> Result<[Module; 2]> {
+    let (name, folder) = match profile {
+        Profile::Dev => ("dev", "debug"),
+        Profile::Draft => ("draft", "draft"),
+        Profile::Site => ("site", "site"),
+    };
     // A folder of its own, so that two toolchains do not keep rebuilding each other's work.
     let target_dir = root().join("target/wasm");
     let mut cargo = cargo_for_wasm()?;
-    cargo.args(["build", "--locked", "--profile", profile, "--target", TARGET]);
+    cargo.args(["build", "--locked", "--profile", name, "--target", TARGET]);
     cargo.args(["--package", "cubinscope-web", "--package", "cubinscope-worker"]);
-    if !quick {
+    if profile != Profile::Dev {
         // Searching names and unpacking gain from it, and every browser that runs the page has it.
         cargo.env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", "-C target-feature=+simd128");
     }
