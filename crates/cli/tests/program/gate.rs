@@ -29,8 +29,11 @@ fn read(path: &str) -> Vec<u8> {
 
 /// Writes files into a folder of their own, and returns its path.
 fn folder(name: &str, files: &[(&str, &[u8])]) -> String {
-    let paths = files.iter().map(|(file, bytes)| scratch(&format!("{name}/{file}"), bytes));
-    paths.next_back().unwrap().rsplit_once('/').unwrap().0.to_owned()
+    let mut path = String::new();
+    for (file, bytes) in files {
+        path = scratch(&format!("{name}/{file}"), bytes);
+    }
+    path.rsplit_once('/').unwrap().0.to_owned()
 }
 
 #[test]
