@@ -91,8 +91,14 @@ pub(crate) fn name_and_label<'a>(printed: &'a str, unit: &str) -> (&'a str, Opti
     {
         return (name, Some(label));
     }
-    let known = LABELS.iter().find(|row| row.1.eq_ignore_ascii_case(printed) && row.2 == unit);
+    // A spreadsheet's user may have changed the case or the spacing.
+    let is_printed = |known: &str| letters(known).eq(letters(printed));
+    let known = LABELS.iter().find(|row| is_printed(row.0) || (is_printed(row.1) && row.2 == unit));
     (known.map_or(printed, |row| row.0), None)
+}
+
+fn letters(text: &str) -> impl Iterator<Item = u8> {
+    text.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
 }
 
 /// Two kinds of metric only name other metrics.

@@ -109,12 +109,12 @@ impl Stall {
 
     /// The reason that a metric or a column counts. Those for "not issued" count a part of it again.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let strip = |prefix: &str| {
-            name.split_at_checked(prefix.len()).filter(|parts| parts.0.eq_ignore_ascii_case(prefix))
-        };
-        let (_, rest) = strip("smsp__pcsamp_warps_issue_stalled_").or_else(|| strip("stall_"))?;
-        let rest = rest.to_ascii_lowercase();
-        if rest.ends_with("not_issued") || rest.ends_with("(not issued)") {
+        if !name.as_bytes().windows(5).any(|word| word.eq_ignore_ascii_case(b"stall")) {
+            return None;
+        }
+        let name = name.to_ascii_lowercase().replace(' ', "_");
+        let rest = name.strip_prefix("smsp__pcsamp_warps_issue_stalled_").or(name.strip_prefix("stall_"))?;
+        if rest.contains("not_issued") {
             return None;
         }
         let known = Self::all().find(|stall| rest == stall.name() || rest == stall.reason().short);

@@ -36,10 +36,15 @@ pub fn is_announced(text: &str) -> bool {
 }
 
 pub fn parse(text: &str, launches: &mut Vec<(Launch, Measurements)>) -> Result<(), Error> {
+    if lines(text).any(is_source_heading) {
+        return Err(Error::Unsupported(SOURCE_PAGE));
+    }
+    // Text that is copied from a web page keeps its columns with no-break spaces.
+    let text = text.replace('\u{a0}', " ");
     let mut reader = Reader {
         launches,
         printed: Vec::new(),
-        has_headings: lines(text).any(is_heading),
+        has_headings: lines(&text).any(is_heading),
         sm: None,
         state: State::Outside,
     };
@@ -101,8 +106,6 @@ impl Reader<'_> {
                 _ if self.has_headings => State::Rule,
                 _ => State::Rows { columns, is_framed: true },
             };
-        } else if is_source_heading(line) {
-            return Err(Error::Unsupported(SOURCE_PAGE));
         } else if is_heading(line) {
             self.state = State::Heading { is_framed: matches!(self.state, State::Rule) };
         } else if let Some((launch, sm)) = title(line) {
@@ -155,11 +158,11 @@ fn is_source_heading(line: &str) -> bool {
 
 /// The runs of dashes in a line that has three or more of them and nothing else.
 fn columns_of_rule(line: &str) -> Option<Vec<Range<usize>>> {
-    if !line.bytes().all(|byte| matches!(byte, b'-' | b' ')) {
+    if !line.chars().all(|letter| matches!(letter, '-' | ' ' | '\u{a0}')) {
         return None;
     }
     let (mut columns, mut start) = (Vec::new(), 0);
-    for run in line.split(' ') {
+    for run in line.split([' ', '\u{a0}']) {
         if !run.is_empty() {
             columns.push(start..start + run.len());
         }

@@ -122,7 +122,7 @@ impl Reader<'_> {
                 if heading.is_summary && row.is_cut() && row.width() > 1 {
                     row.check_whole(width)?;
                 }
-                if is_wide && row.width() > 0 && heading.units.is_none() {
+                if is_wide && row.width() > 0 && self.launch_of_key.is_empty() {
                     heading.units = Some(row);
                 }
                 return Ok(());
@@ -139,6 +139,10 @@ impl Reader<'_> {
             _ => return Ok(()),
         };
         row.check_whole(width)?;
+        // A row of totals, say.
+        if heading.is_summary && row.cell(heading.kernel).is_empty() {
+            return Ok(());
+        }
         let launch = *self.launch_of_key.entry(heading.key(&row, number)).or_insert_with(|| {
             let (mut launch, measurements) = describe(heading, &row);
             if heading.is_summary {
