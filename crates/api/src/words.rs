@@ -38,6 +38,46 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{}%", (200 * part + whole) / (2 * whole).max(1))
 }
 
+/// `14.2 µs`
+pub fn duration(ns: u64) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    match units.into_iter().find(|&(unit, _)| ns as f64 >= unit) {
+        Some((unit, name)) => format!("{} {name}", three_digits(ns as f64 / unit)),
+        None => format!("{ns} ns"),
+    }
+}
+
+fn three_digits(number: f64) -> String {
+    let decimals = [99.95, 9.995].iter().filter(|&&limit| number < limit).count();
+    format!("{number:.decimals$}")
+}
+
+/// `41.2%`. A part that is there never shows as none.
+pub fn share(part: u64, whole: u64) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        percent if part > 0 && percent < 0.05 => "<0.1%".into(),
+        percent => format!("{percent:.1}%"),
+    }
+}
+
+/// `64 × 64`, without the ones at the end.
+pub fn dimensions(sizes: [u64; 3]) -> String {
+    let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
+    sizes[..=used].iter().map(|&size| count(size)).collect::<Vec<_>>().join(" × ")
+}
+
+/// `1,234.57`, or `0.0123` for a small one.
+pub fn decimal(number: f64) -> String {
+    if !number.is_finite() {
+        "undefined".into()
+    } else if (0.1..1e15).contains(&number) {
+        let hundredths = (number * 100.0).round() as u64;
+        format!("{}.{:02}", count(hundredths / 100), hundredths % 100)
+    } else {
+        format!("{number:.4}")
+    }
+}
+
 /// `a, b and c`, or with `most` at 2, `a, b and 1 more`.
 pub fn listed(mut items: impl Iterator<Item = String>, most: usize) -> String {
     let mut shown: Vec<_> = items.by_ref().take(most).collect();
@@ -79,6 +119,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn figures_are_short() {
+        let durations = [999, 1_000, 14_208, 99_960, 2_044_896].map(duration);
+        assert_eq!(durations, ["999 ns", "1.00 µs", "14.2 µs", "100 µs", "2.04 ms"]);
+        assert_eq!([share(0, 0), share(1, 10_000), share(1, 3)], ["0.0%", "<0.1%", "33.3%"]);
+        assert_eq!([[1, 1, 1], [4096, 1, 1], [1, 8, 1]].map(dimensions), ["1", "4,096", "1 × 8"]);
+        assert_eq!([1234.567, 0.01234, f64::NAN].map(decimal), ["1,234.57", "0.0123", "undefined"]);
+    }
 
     #[test]
     fn digits_are_grouped_and_sizes_rounded() {

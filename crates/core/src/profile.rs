@@ -3,16 +3,20 @@
 //! [`Workspace::launches`] lists what was recorded. [`Workspace::measure`] reads one launch, or sums
 //! several, into a [`Measurement`]: metrics, and counts for each instruction and line.
 
+mod answer;
 mod cause;
+mod choice;
 mod coverage;
 mod findings;
 mod heat;
 mod join;
 mod measurement;
+mod merge;
 mod metrics;
 mod notes;
 mod open;
 mod same_code;
+mod stalls;
 pub mod words;
 
 use std::collections::HashMap;
@@ -24,6 +28,7 @@ pub use cubinscope_profile::{
 use cubinscope_profile::{Launch as Recorded, Measurements, Page, Report};
 
 pub use self::cause::Cause;
+pub use self::choice::{LaunchFilter, NoLaunch};
 pub use self::heat::Heat;
 pub use self::measurement::{Attribution, Line, MeasuredFunction, Measurement};
 pub use self::metrics::{Equivalent, Fact};
@@ -36,6 +41,7 @@ pub(crate) struct Profiles {
     files: Vec<ProfileFile>,
     /// Why a file that is a profile was not opened.
     refusals: Vec<Error>,
+    has_merged_tables: bool,
     launches: OnceLock<Vec<Launch>>,
     /// The cubins, by the mangled names of their functions.
     binaries: OnceLock<HashMap<String, Vec<usize>>>,
@@ -79,7 +85,7 @@ pub struct Launch {
     pub grid: Option<[u64; 3]>,
     pub block: Option<[u64; 3]>,
     pub duration_ns: Option<u64>,
-    /// The launches that nvprof averaged.
+    /// The launches that nvprof or a summary averaged. The duration is then their mean.
     pub invocations: Option<u64>,
     /// Which of [`Workspace::profile_names`] holds it.
     pub file: usize,
@@ -144,7 +150,9 @@ impl Workspace {
 
 /// `None` if no launch has a duration.
 pub fn total_duration_ns<'a>(launches: impl IntoIterator<Item = &'a Launch>) -> Option<u64> {
-    launches.into_iter().filter_map(|launch| launch.duration_ns).reduce(u64::saturating_add)
+    let time =
+        |launch: &Launch| Some(launch.duration_ns?.saturating_mul(launch.invocations.unwrap_or(1)));
+    launches.into_iter().filter_map(time).reduce(u64::saturating_add)
 }
 
 /// The grid or the block of some launches in words, which is `varies` unless they share it.

@@ -74,3 +74,11 @@ pub struct Instruction {
     /// As the source page printed it.
     pub text: Option<Box<str>>,
 }
+
+impl Instruction {
+    /// `I2F` of `@!P3 I2F.F64.U16 R2, R4`.
+    pub fn printed_mnemonic(&self) -> Option<&str> {
+        let opcode = self.text.as_ref()?.split_whitespace().find(|word| !word.contains('@'))?;
+        opcode.split('.').next()
+    }
+}

@@ -113,7 +113,9 @@ impl Stall {
             return None;
         }
         let name = name.to_ascii_lowercase().replace(' ', "_");
-        let rest = name.strip_prefix("smsp__pcsamp_warps_issue_stalled_").or(name.strip_prefix("stall_"))?;
+        let rest = name
+            .strip_prefix("smsp__pcsamp_warps_issue_stalled_")
+            .or(name.strip_prefix("stall_"))?;
         if rest.contains("not_issued") {
             return None;
         }

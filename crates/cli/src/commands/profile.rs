@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use cubinscope_core::profile::{
-    Attribution, Equivalent, Heat, Launch, Measurement, Metric, by_kernel,
+    Attribution, Equivalent, Heat, Launch, LaunchFilter, Measurement, by_kernel,
 };
 use cubinscope_core::{Workspace, near_matches};
 
@@ -20,7 +20,7 @@ use crate::{files, status};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An Nsight Compute report, a page of one as CSV, or nvprof's metrics; `-` is standard input.
+    /// An Nsight Compute report, a page of one as CSV or text, or nvprof's metrics; `-` is standard input.
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     report: PathBuf,
     /// The code that was profiled. A CSV needs it for lines; a report holds its own.
@@ -71,9 +71,10 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     ensure!(!(args.csv && output.json), "--csv and --json cannot be used together.");
     let workspace = open(&args)?;
     let launches = select(&args, &workspace)?;
-    let groups = match args.sum {
-        true => by_kernel(launches),
-        false => launches.into_iter().map(|launch| vec![launch]).collect(),
+    let groups = if args.sum {
+        by_kernel(launches)
+    } else {
+        launches.into_iter().map(|launch| vec![launch]).collect()
     };
     let heat = args.metric.as_deref().and_then(|name| name.parse().ok());
     let searched = args.metric.iter().filter(|_| heat.is_none()).flat_map(|names| names.split(','));
@@ -86,10 +87,12 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         searches: searched.chain(args.metrics.iter().map(String::as_str)).collect(),
     };
     job.check_searches(&groups)?;
-    match () {
-        _ if output.json => json::print(&job, &groups, output)?,
-        _ if args.csv => csv::print(&job, &groups, output)?,
-        _ => text::print(&job, &groups, output)?,
+    if output.json {
+        json::print(&job, &groups, output)?;
+    } else if args.csv {
+        csv::print(&job, &groups, output)?;
+    } else {
+        text::print(&job, &groups, output)?;
     }
     job.sources.note_missing();
     Ok(())
@@ -104,10 +107,10 @@ fn open(args: &Args) -> Result<Workspace> {
     {
         bail!("{refusal}");
     }
-    workspace.warnings().iter().for_each(|warning| status::warn(&warning.message));
+    files::warn(&workspace);
     ensure!(
         workspace.profile_names().len() > 0,
-        "{} is not a profile. Give an .ncu-rep or .ncu-repz file, the output of `ncu --csv`, or \
+        "{} is not a profile. Give an .ncu-rep or .ncu-repz file, the output of `ncu`, or \
          that of `nvprof --metrics`. A binary goes after --binary.",
         args.report.display()
     );
@@ -124,52 +127,11 @@ fn select<'a>(args: &Args, workspace: &'a Workspace) -> Result<Vec<&'a Launch>> 
     // With a report after --binary, only its code is wanted.
     let is_given = |name: &str| args.binary.iter().any(|path| path.display().to_string() == name);
     let names: Vec<_> = workspace.profile_names().map(is_given).collect();
-    let mut launches: Vec<_> = all.iter().filter(|launch| !names[launch.file]).collect();
+    let launches: Vec<_> = all.iter().filter(|launch| !names[launch.file]).collect();
     ensure!(!launches.is_empty(), "{} holds no launches.", args.report.display());
-    if !args.launch.is_empty() {
-        let (first, last) = (launches[0].index, launches[launches.len() - 1].index);
-        launches.retain(|launch| args.launch.iter().any(|range| range.contains(&launch.index)));
-        ensure!(
-            !launches.is_empty(),
-            "There is no such launch. They are numbered {first} to {last}."
-        );
-    }
-    if let Some(text) = &args.filters.kernel {
-        let before = launches.clone();
-        launches.retain(|launch| launch.name == *text);
-        if launches.is_empty() {
-            let has_text = |group: &Vec<&Launch>| {
-                group[0].name.contains(text) || group[0].demangled().contains(text)
-            };
-            launches = by_kernel(before.clone()).into_iter().filter(has_text).flatten().collect();
-            launches.sort_by_key(|launch| launch.index);
-        }
-        if launches.is_empty() {
-            let names: Vec<_> =
-                by_kernel(before).iter().map(|group| group[0].short_name()).collect();
-            let nearest = near_matches(text, names.iter().map(String::as_str), 8);
-            bail!("No launch matches `{text}`. The nearest names are:\n{}", nearest.join("\n"));
-        }
-    }
-    if let Some(arch) = &args.filters.arch {
-        let mut found = Vec::new();
-        launches.retain(|&launch| {
-            let Ok(measurement) = workspace.measure(&[launch]) else { return true };
-            let listing = measurement.functions.first().and_then(|kernel| kernel.listing.as_ref());
-            let gpu = measurement.sm.map(cubinscope_api::Target::baseline);
-            let is_selected = gpu == Some(*arch)
-                || listing.is_some_and(|listing| listing.module().image().is_for(*arch));
-            found.extend(gpu.or(listing.and_then(|listing| listing.module().image().arch)));
-            is_selected
-        });
-        found.sort_unstable();
-        found.dedup();
-        let found: Vec<_> = found.into_iter().map(String::from).collect();
-        let found =
-            if found.is_empty() { "no named architecture".into() } else { found.join(", ") };
-        ensure!(!launches.is_empty(), "No launch is for {}. The profile has {found}.", arch);
-    }
-    Ok(launches)
+    let Filters { arch, ref kernel, image } = args.filters;
+    let filter = LaunchFilter { numbers: &args.launch, kernel: kernel.as_deref(), arch, image };
+    Ok(workspace.choose_launches(launches, &filter)?)
 }
 
 impl Job<'_> {
@@ -196,17 +158,10 @@ impl Job<'_> {
             }
         }
         for note in notes.into_iter().filter(|_| self.searches.is_empty()) {
-            status::note(format_args!("{}\n{}", note.message, note.command.unwrap_or_default()));
+            let flag = if note.asks_for_binary { "A binary goes after --binary." } else { "" };
+            status::note(format_args!("{}\n{}", note.message, note.command.unwrap_or(flag)));
         }
         Ok(())
-    }
-
-    /// The metrics that were asked for, or else all.
-    fn metrics<'a>(&self, measurement: &'a Measurement) -> Vec<&'a Metric> {
-        match self.searches.as_slice() {
-            [] => measurement.metrics.iter().collect(),
-            searches => searches.iter().flat_map(|text| measurement.search(text)).collect(),
-        }
     }
 
     fn equivalents(&self, measurement: &Measurement) -> Vec<Equivalent> {

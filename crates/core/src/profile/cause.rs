@@ -45,18 +45,25 @@ impl Measurement {
 
     /// `None` unless the instruction mostly waits on a scoreboard whose holder is known.
     pub fn cause_of(&self, function: usize, instruction: &Instruction) -> Option<Cause> {
-        let listing = self.functions[function].listing.as_ref()?;
         let &(stall, samples) = instruction.counts.stalls().first()?;
+        let waiter = instruction.offset;
+        let awaited = self.awaited(function, waiter, stall).filter(|found| !found.is_empty())?;
+        Some(Cause { function, waiter, stall, samples, awaited })
+    }
+
+    /// What holds the scoreboards of this kind that an instruction waits on, the nearest first.
+    pub(super) fn awaited(&self, function: usize, waiter: u32, stall: Stall) -> Option<Vec<u32>> {
+        let decoded = self.functions[function].decoded.as_ref()?;
         let is_long = match stall {
             Stall::LONG_SCOREBOARD => true,
             Stall::SHORT_SCOREBOARD => false,
             _ => return None,
         };
-        let (code, waiter) = (listing.code(), instruction.offset);
+        let code = decoded.code();
         let mut awaited = Vec::new();
-        for wait in listing.flow().waits(code.index_at(waiter)?) {
+        for wait in decoded.flow().waits(code.index_at(waiter)?) {
             let offset = code.offset_of(wait.row);
-            if is_slow_path(instruction_at(listing, offset)?.mnemonic()?.class()) == is_long
+            if is_slow_path(instruction_at(decoded, offset)?.mnemonic()?.class()) == is_long
                 && self.has_run(function, offset)
             {
                 awaited.push(offset);
@@ -65,7 +72,7 @@ impl Measurement {
         // Those above come first; one below is from the loop's last round.
         awaited.sort_by_key(|&offset| (offset >= waiter, Reverse(offset)));
         awaited.dedup();
-        (!awaited.is_empty()).then_some(Cause { function, waiter, stall, samples, awaited })
+        Some(awaited)
     }
 
     fn has_run(&self, function: usize, offset: u32) -> bool {
@@ -102,8 +109,8 @@ impl Measurement {
 impl MeasuredFunction {
     /// What an instruction is in a word or two, and where it is.
     fn describe(&self, offset: u32) -> (String, String) {
-        let listing = self.listing.as_ref();
-        let instruction = listing.and_then(|listing| instruction_at(listing, offset));
+        let decoded = self.decoded.as_ref();
+        let instruction = decoded.and_then(|decoded| instruction_at(decoded, offset));
         let access = match instruction.and_then(|it| Some(it.memory_access()?.operation)) {
             Some(MemoryOperation::Load) => "load",
             Some(MemoryOperation::Store) => "store",
@@ -119,6 +126,7 @@ impl MeasuredFunction {
             Some(Class::SpecialFunction) => "special function".into(),
             Some(Class::AsyncCopy) => "copy".into(),
             Some(Class::Texture) => "texture access".into(),
+            Some(Class::Fp64) => "FP64 instruction".into(),
             Some(Class::Tensor) => "tensor instruction".into(),
             _ => "instruction".into(),
         };
@@ -133,7 +141,7 @@ impl MeasuredFunction {
     }
 }
 
-fn instruction_at(function: &Function, offset: u32) -> Option<sass::Instruction> {
+pub(super) fn instruction_at(function: &Function, offset: u32) -> Option<sass::Instruction> {
     let code = function.code();
     code.get(code.index_at(offset)?)
 }

@@ -20,7 +20,7 @@ impl Coverage {
         match measurement {
             Ok(measurement) => {
                 let functions = measurement.functions.iter();
-                let code = functions.filter_map(|function| function.listing.as_ref()).map(digest);
+                let code = functions.filter_map(|function| function.decoded.as_ref()).map(digest);
                 Self { fault: None, codes: measurement.judged_codes(), code: code.collect() }
             }
             Err(error) => {

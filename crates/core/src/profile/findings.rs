@@ -126,7 +126,7 @@ impl Measurement {
 
     /// One finding for each line whose instructions waste enough.
     fn find(&self, waste: &Waste, function: &MeasuredFunction) -> Option<Vec<Finding>> {
-        let listing = function.listing.as_ref()?;
+        let decoded = function.decoded.as_ref()?;
         let full_warp = self.full_warp();
         let sides = |counts: &Counts| {
             let scale = if waste.code == FindingCode::Divergence { full_warp } else { 1.0 };
@@ -138,7 +138,7 @@ impl Measurement {
         });
         let blank = Finding::new(waste.code, Severity::Minor, String::new(), waste.fix.into());
         let sites =
-            listing.locate(blank.clone(), wasteful.map(|instruction| instruction.offset)).sites;
+            decoded.locate(blank.clone(), wasteful.map(|instruction| instruction.offset)).sites;
         let findings = sites.into_iter().filter_map(|site| {
             let counts = site.offsets.iter().filter_map(|&offset| function.counts_at(offset)).sum();
             let (taken, ideal) = sides(&counts);
@@ -152,7 +152,7 @@ impl Measurement {
                 weight: (taken - ideal) as u64,
                 ..blank.clone()
             };
-            (share >= waste.least_share).then(|| listing.locate(finding, site.offsets))
+            (share >= waste.least_share).then(|| decoded.locate(finding, site.offsets))
         });
         Some(findings.collect())
     }

@@ -2,7 +2,13 @@
 
 use std::str::FromStr;
 
+use cubinscope_api::Tone;
+
 use super::{Counter, Counts, Measured};
+
+/// A part is hot above one in this many of the whole, and warm above the second.
+const HOT: u64 = 5;
+const WARM: u64 = 20;
 
 /// A count by which a line can be hot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +60,15 @@ impl Heat {
     pub fn is_in(self, measured: Measured) -> bool {
         let (counter, ideal) = self.counters();
         measured.has(counter) && ideal.is_none_or(|ideal| measured.has(ideal))
+    }
+
+    /// How much attention a part of the whole deserves.
+    pub fn tone(part: u64, whole: u64) -> Tone {
+        match whole / part.max(1) {
+            0..HOT => Tone::Error,
+            HOT..WARM => Tone::Warning,
+            _ => Tone::Plain,
+        }
     }
 
     /// The counter, and the ideal that it is in excess of.

@@ -28,7 +28,7 @@ impl Workspace {
         })
     }
 
-    pub(super) fn listing_named(&self, image: usize, name: &str) -> Option<Function> {
+    pub(super) fn function_named(&self, image: usize, name: &str) -> Option<Function> {
         let module = self.module(image).ok()?;
         let index = module.find(name)?;
         Function::new(module, index).ok()
@@ -78,13 +78,13 @@ impl Workspace {
         let binaries = self.binaries();
         let identifier = identifier(printed);
         let in_mangled = format!("{}{identifier}", identifier.len());
-        let is_candidate = |name: &str| match binaries.contains_key(printed) {
-            true => name == printed,
-            false => {
-                name == identifier
-                    || (name.contains(&in_mangled)
-                        && self::identifier(&demangle(name)) == identifier)
+        let is_mangled = binaries.contains_key(printed);
+        let is_candidate = |name: &str| {
+            if is_mangled {
+                return name == printed;
             }
+            name == identifier
+                || (name.contains(&in_mangled) && self::identifier(&demangle(name)) == identifier)
         };
         let mut found: Vec<_> = (binaries.iter().filter(|(name, _)| is_candidate(name)))
             .flat_map(|(name, images)| {
@@ -105,10 +105,10 @@ impl Workspace {
     ) -> Result<Option<(Candidate<'a>, usize)>, String> {
         let (mut best, mut nearest) = (None::<(usize, usize)>, None::<Mismatch>);
         for (position, &(image, name)) in candidates.iter().enumerate() {
-            let Some(listing) = self.listing_named(image, name) else { continue };
+            let Some(function) = self.function_named(image, name) else { continue };
             let outcome = match measurements.code.first() {
-                Some(code) => same_code::compare(page, &code.instructions, &listing),
-                None => same_resources(measurements, &listing).map(|()| 0),
+                Some(code) => same_code::compare(page, &code.instructions, &function),
+                None => same_resources(measurements, &function).map(|()| 0),
             };
             match outcome {
                 Ok(unchecked) if best.is_none_or(|best| unchecked < best.1) => {
@@ -140,8 +140,7 @@ impl Workspace {
         // The last of `launches` that are called functions, and belong to no kernel yet.
         let mut waiting = 0;
         for mut table in tables {
-            let listing = self.own_listing(&table);
-            if listing.is_some_and(|listing| !listing.is_kernel()) {
+            if self.own_function(&table).is_some_and(|function| !function.is_kernel()) {
                 let before = launches.len().checked_sub(waiting + 1);
                 match before.filter(|&before| self.lacks(&launches[before], &table)) {
                     Some(before) => launches[before].take_in(table),
@@ -164,20 +163,22 @@ impl Workspace {
         launches
     }
 
-    fn own_listing(&self, table: &Joined) -> Option<Function> {
-        self.listing_named(table.measurements.code.first()?.module?, &table.launch.name)
+    fn own_function(&self, table: &Joined) -> Option<Function> {
+        self.function_named(table.measurements.code.first()?.module?, &table.launch.name)
     }
 
     /// Whether a kernel reaches a function by direct calls, and has no table for it yet.
     fn lacks(&self, kernel: &Joined, callee: &Joined) -> bool {
         let name = Some(&callee.launch.name);
-        let Some(listing) = self.own_listing(kernel) else { return false };
-        let (module, mut reached, mut next) = (listing.module(), vec![listing.index()], 0);
+        let Some(function) = self.own_function(kernel) else { return false };
+        let (module, mut reached, mut next) = (function.module(), vec![function.index()], 0);
         while let (Some(cubin), Some(&caller)) = (module.cubin(), reached.get(next)) {
             for reference in cubin.references(&cubin.functions()[caller]) {
-                reached.extend(
-                    module.find(&reference.symbol).filter(|found| !reached.contains(found)),
-                );
+                if let Some(callee) = module.find(&reference.symbol)
+                    && !reached.contains(&callee)
+                {
+                    reached.push(callee);
+                }
             }
             next += 1;
         }
@@ -197,16 +198,16 @@ impl Joined {
 /// All that a table without instructions can be held to.
 pub(super) fn same_resources(
     measurements: &Measurements,
-    listing: &Function,
+    function: &Function,
 ) -> Result<(), Mismatch> {
-    let built_for = listing.module().sm();
+    let built_for = function.module().sm();
     if let Some(sm) = measurements.sm.filter(|&sm| sm / 10 != built_for / 10 || sm < built_for) {
         let reason =
             format!("the profile is of an sm_{sm} GPU, and the binary is for sm_{built_for}");
         return Err(Mismatch { agreed: 0, reason });
     }
     let measured = measurements.metric(metric::REGISTERS).and_then(|value| value.number());
-    let built = listing.module().resources(listing.index()).registers;
+    let built = function.module().resources(function.index()).registers;
     match measured.zip(built) {
         // A launch is given 16 registers at least.
         Some((measured, built)) if ![built, built.max(16)].contains(&(measured as u32)) => {
@@ -229,7 +230,7 @@ pub(super) fn without_parameters(name: &str) -> &str {
 }
 
 /// `f` of `void ns::f<int>(int, float *)`.
-fn identifier(name: &str) -> &str {
+pub(super) fn identifier(name: &str) -> &str {
     let name = without_parameters(name);
     let mut depth = 0;
     let last = name.rfind(|letter| {
@@ -246,9 +247,9 @@ fn distance(a: &str, b: &str) -> usize {
     let mut surplus = HashMap::<&str, isize>::new();
     for (text, step) in [(a, 1), (b, -1)] {
         let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        words
-            .filter(|word| !word.is_empty())
-            .for_each(|word| *surplus.entry(word).or_default() += step);
+        for word in words.filter(|word| !word.is_empty()) {
+            *surplus.entry(word).or_default() += step;
+        }
     }
     surplus.values().map(|count| count.unsigned_abs()).sum()
 }

@@ -35,7 +35,7 @@ pub struct MeasuredFunction {
     /// Spelled as [`Launch::name`] is. `None` for code that the driver supplied.
     pub name: Option<String>,
     /// `None` if neither the profile nor an open binary holds its code.
-    pub listing: Option<Function>,
+    pub decoded: Option<Function>,
     /// By offset. One that is absent has no counts.
     pub instructions: Vec<Instruction>,
 }
@@ -95,17 +95,22 @@ impl Workspace {
             };
             for code in std::mem::take(&mut read.code) {
                 let own = code.module.zip(code.name.as_deref());
-                let own = own.and_then(|(image, name)| self.listing_named(image, name));
-                let listing = match (own, has_other_code) {
+                let own = own.and_then(|(image, name)| self.function_named(image, name));
+                let decoded = match (own, has_other_code) {
                     (Some(own), true) if !own.has_source_lines() => {
                         self.twin_with_lines(&own).or(Some(own))
                     }
-                    (None, true) => self.stand_in(&code, &read).inspect(|_| {
-                        measurement.unchecked = measurement.unchecked.max(code.instructions.len());
-                    }),
+                    (None, true) => {
+                        let stand_in = self.stand_in(&code, &read);
+                        if stand_in.is_some() {
+                            let count = code.instructions.len();
+                            measurement.unchecked = measurement.unchecked.max(count);
+                        }
+                        stand_in
+                    }
                     (own, _) => own,
                 };
-                measurement.add(code, listing);
+                measurement.add(code, decoded);
             }
             measurement.sm = measurement.sm.or(read.sm);
             measurement.measured = measurement.measured.union(read.measured);
@@ -117,7 +122,7 @@ impl Workspace {
 
     fn in_binaries<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Function> {
         let images = self.binaries().get(name).into_iter().flatten();
-        images.filter_map(|&image| self.listing_named(image, name))
+        images.filter_map(|&image| self.function_named(image, name))
     }
 
     /// `-lineinfo` changes no instruction, so a later build can lend its lines to a report that has none.
@@ -127,10 +132,10 @@ impl Workspace {
 
     /// The function in an open binary, for a report that was recorded without its cubins.
     fn stand_in(&self, code: &Code, read: &Measurements) -> Option<Function> {
-        self.in_binaries(code.name.as_deref()?).find(|listing| {
-            let holds = |last: &Instruction| listing.code().index_at(last.offset).is_some();
+        self.in_binaries(code.name.as_deref()?).find(|decoded| {
+            let holds = |last: &Instruction| decoded.code().index_at(last.offset).is_some();
             code.instructions.last().is_none_or(holds)
-                && (!listing.is_kernel() || join::same_resources(read, listing).is_ok())
+                && (!decoded.is_kernel() || join::same_resources(read, decoded).is_ok())
         })
     }
 }
@@ -146,8 +151,21 @@ impl Measurement {
         &self.launches[0]
     }
 
+    /// That of the launch, which in a summary is a mean, or else the time of all.
     pub fn duration_ns(&self) -> Option<u64> {
-        super::total_duration_ns(&self.launches)
+        match &self.launches[..] {
+            [only] => only.duration_ns,
+            all => super::total_duration_ns(all),
+        }
+    }
+
+    /// How many launches the profiler itself averaged.
+    pub fn invocations(&self) -> Option<u64> {
+        self.launches.iter().filter_map(|launch| launch.invocations).reduce(u64::saturating_add)
+    }
+
+    pub fn is_from_nvprof(&self) -> bool {
+        self.page == Some(Page::Nvprof)
     }
 
     /// What to rank by if the user has not said.
@@ -165,17 +183,17 @@ impl Measurement {
 
     /// The code of the kernel that was launched, if it is open.
     pub fn kernel(&self) -> Option<&Function> {
-        self.functions.first()?.listing.as_ref().filter(|_| self.launch().kind == Kind::Kernel)
+        self.functions.first()?.decoded.as_ref().filter(|_| self.launch().kind == Kind::Kernel)
     }
 
     /// The counts on this function.
-    pub fn function(&self, listing: &Function) -> Option<&MeasuredFunction> {
-        Some(&self.functions[self.position_of(listing)?])
+    pub fn function(&self, decoded: &Function) -> Option<&MeasuredFunction> {
+        Some(&self.functions[self.position_of(decoded)?])
     }
 
     /// Goes by the code, since every process of a report has its own copy of a cubin.
-    pub fn position_of(&self, listing: &Function) -> Option<usize> {
-        self.functions.iter().position(|function| function.is(Some(listing.name()), Some(listing)))
+    pub fn position_of(&self, decoded: &Function) -> Option<usize> {
+        self.functions.iter().position(|function| function.is(Some(decoded.name()), Some(decoded)))
     }
 
     /// The lines that have any of this count, the most first, and whether they are lines at all.
@@ -222,25 +240,27 @@ impl Measurement {
         each.collect()
     }
 
-    fn add(&mut self, code: Code, listing: Option<Function>) {
+    fn add(&mut self, code: Code, decoded: Option<Function>) {
         let Code { name, mut instructions, .. } = code;
-        instructions.iter().for_each(|instruction| self.total += &instruction.counts);
+        for instruction in &instructions {
+            self.total += &instruction.counts;
+        }
         // An address past the end of a function is in code that the report does not describe.
         let is_within = |instruction: &Instruction| {
-            listing.as_ref().is_none_or(|listing| {
-                (instruction.offset as usize) < listing.module().code_bytes(listing.index()).len()
+            decoded.as_ref().is_none_or(|decoded| {
+                (instruction.offset as usize) < decoded.module().code_bytes(decoded.index()).len()
             })
         };
         let beyond = instructions.split_off(instructions.partition_point(is_within));
-        self.merge(MeasuredFunction { name, listing, instructions });
+        self.merge(MeasuredFunction { name, decoded, instructions });
         if !beyond.is_empty() {
-            self.merge(MeasuredFunction { name: None, listing: None, instructions: beyond });
+            self.merge(MeasuredFunction { name: None, decoded: None, instructions: beyond });
         }
     }
 
     fn merge(&mut self, new: MeasuredFunction) {
         let mut functions = self.functions.iter_mut();
-        let Some(old) = functions.find(|old| old.is(new.name.as_deref(), new.listing.as_ref()))
+        let Some(old) = functions.find(|old| old.is(new.name.as_deref(), new.decoded.as_ref()))
         else {
             return self.functions.push(new);
         };
@@ -265,7 +285,7 @@ impl MeasuredFunction {
 
     /// As the decoder spells it, or else as the profiler printed it.
     pub fn text_of(&self, instruction: &Instruction) -> Option<String> {
-        let code = self.listing.as_ref().map(Function::code);
+        let code = self.decoded.as_ref().map(Function::code);
         let decoded = code.and_then(|code| code.get(code.index_at(instruction.offset)?));
         match (decoded, &instruction.text) {
             (Some(decoded), printed) if decoded.is_known() || printed.is_none() => {
@@ -281,15 +301,15 @@ impl MeasuredFunction {
 
     /// The file and line that an instruction counts for.
     pub fn line_of(&self, offset: u32, attribution: Attribution) -> Option<(&str, u32)> {
-        let listing = self.listing.as_ref()?;
-        let mut chain = listing.chain(listing.chain_id(offset));
+        let decoded = self.decoded.as_ref()?;
+        let mut chain = decoded.chain(decoded.chain_id(offset));
         let frame = if attribution == Attribution::OwnLine { chain.next() } else { chain.last() };
         frame.map(|frame| (frame.file, frame.line))
     }
 
-    fn is(&self, name: Option<&str>, listing: Option<&Function>) -> bool {
+    fn is(&self, name: Option<&str>, decoded: Option<&Function>) -> bool {
         self.name.as_deref() == name
-            && match (&self.listing, listing) {
+            && match (&self.decoded, decoded) {
                 (Some(own), Some(other)) => is_same_code(own, other),
                 (own, other) => own.is_none() && other.is_none(),
             }

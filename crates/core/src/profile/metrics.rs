@@ -32,7 +32,7 @@ impl MetricSum {
         for metric in metrics {
             let number = metric.value.number().unwrap_or(f64::NAN);
             if let Some(part) = self.parts.get_mut(&metric.name) {
-                // A report can list a metric twice.
+                // nvprof's output can list a metric twice.
                 if part.launches < self.launches {
                     part.launches += 1;
                     part.is_constant &= part.first.value == metric.value;
@@ -66,13 +66,14 @@ impl Part {
         let name = self.first.name.as_str();
         let is_count = name.ends_with(".sum") || super::Counter::named(name).is_some();
         let is_rate = ["pct", ".per_", ".ratio"].iter().any(|part| name.contains(part));
-        let value = match () {
-            _ if self.launches == 1 || (self.is_constant && !is_count) => return Some(self.first),
-            _ if is_count => self.sum,
-            _ if is_rate => self.weighted / self.weight,
-            _ => return None,
-        };
-        value.is_finite().then(|| Metric { value: Value::from_number(value), ..self.first })
+        if self.launches == 1 || (self.is_constant && !is_count) {
+            return Some(self.first);
+        }
+        let value = if is_count { self.sum } else { self.weighted / self.weight };
+        if !(is_count || is_rate) || !value.is_finite() {
+            return None;
+        }
+        Some(Metric { value: Value::from_number(value), ..self.first })
     }
 }
 
@@ -145,9 +146,11 @@ impl Measurement {
         let of_kernel = |name| quantity(name).filter(|_| self.launch().kind == Kind::Kernel);
         let achieved = self.number("achieved_occupancy").map(|share| 100.0 * share);
         let [grid, block] = self.shape().map(|sizes| sizes.map(words::dimensions));
+        let is_mean = self.launches.len() == 1 && self.invocations() > Some(1);
+        let duration_label = if is_mean { "Mean duration" } else { "Duration" };
         let facts = [
-            text("Duration", self.duration_ns().map(words::duration)),
-            text("Invocations", self.launch().invocations.map(words::count)),
+            text(duration_label, self.duration_ns().map(words::duration)),
+            text("Invocations", self.invocations().map(words::count)),
             text("Grid", grid),
             text("Block", block),
             // The code has the exact count. The launch's is never below 16.
@@ -173,7 +176,16 @@ impl Measurement {
         found
     }
 
-    /// The metrics of nvprof that `query` is a part of, unless they are here under those names.
+    /// What any of these searches finds, or with none, all the metrics.
+    pub fn search_all(&self, queries: &[&str]) -> Vec<&Metric> {
+        match queries {
+            [] => self.metrics.iter().collect(),
+            _ => queries.iter().flat_map(|query| self.search(query)).collect(),
+        }
+    }
+
+    /// The metrics of nvprof that `query` is a part of, unless they are here under those names. One that
+    /// is the whole query comes first.
     pub fn equivalents(&self, query: &str) -> Vec<Equivalent> {
         let is_asked_for = |name: &NvprofName| {
             !query.trim().is_empty()
@@ -182,9 +194,11 @@ impl Measurement {
         };
         let describe = |name: NvprofName| {
             let value = name.value(|metric| self.number(metric));
-            let metrics = name.metrics().collect::<Vec<_>>().join(",");
-            let command = (value.is_none() && name.formula.is_some())
-                .then(|| format!("ncu --metrics {metrics} PROGRAM"));
+            let mut command = None;
+            if value.is_none() && name.formula.is_some() {
+                let metrics: Vec<_> = name.metrics().collect();
+                command = Some(format!("ncu --metrics {} PROGRAM", metrics.join(",")));
+            }
             Equivalent {
                 nvprof: name.name,
                 formula: name.formula,
@@ -193,7 +207,9 @@ impl Measurement {
                 command,
             }
         };
-        NvprofName::all().filter(is_asked_for).map(describe).collect()
+        let mut found: Vec<_> = NvprofName::all().filter(is_asked_for).map(describe).collect();
+        found.sort_by_key(|found| !found.nvprof.eq_ignore_ascii_case(query.trim()));
+        found
     }
 }
 

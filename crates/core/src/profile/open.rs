@@ -4,6 +4,7 @@ use cubinscope_api::{Gap, Warning};
 use cubinscope_container::{Foreign, OtherFile, Scan, Span};
 use cubinscope_profile::{self as profile, Report, Table};
 
+use super::merge::merge_pages;
 use super::{Contents, ProfileFile, Profiles};
 use crate::{Error, Workspace, decode_text};
 
@@ -93,6 +94,7 @@ impl Workspace {
             }
         }
         self.profiles.files.rotate_left(reports);
+        self.profiles.has_merged_tables = merge_pages(&mut self.profiles.files);
         for (position, refusal) in self.profiles.refusals.iter().enumerate() {
             if let Error::Unreadable { name, reason } = refusal {
                 let gap = if position < refused_reports { Gap::Code } else { Gap::Launches };

@@ -13,8 +13,12 @@ pub struct Mismatch {
 }
 
 /// Returns how many instructions could not be compared, for being unknown to the decoder.
-pub fn compare(page: Page, printed: &[Instruction], listing: &Function) -> Result<usize, Mismatch> {
-    let code = listing.code();
+pub fn compare(
+    page: Page,
+    printed: &[Instruction],
+    function: &Function,
+) -> Result<usize, Mismatch> {
+    let code = function.code();
     let (mut unchecked, mut ours) = (0, String::new());
     let lengths =
         || format!("the CSV has {} instructions, and the binary has {}", printed.len(), code.len());
@@ -33,7 +37,7 @@ pub fn compare(page: Page, printed: &[Instruction], listing: &Function) -> Resul
         // The page shows addresses as they were after loading.
         let has_address = instruction.target().is_some()
             || instruction.is(Mnemonic::CALL)
-            || listing.labels().reference(row).is_some();
+            || function.labels().reference(row).is_some();
         if words(&ours, has_address) != words(theirs, has_address) {
             let theirs = theirs.split_whitespace().collect::<Vec<_>>().join(" ");
             let reason = format!(
@@ -42,7 +46,8 @@ pub fn compare(page: Page, printed: &[Instruction], listing: &Function) -> Resul
             return Err(Mismatch { agreed, reason });
         }
     }
-    if page == Page::Sass && printed.len() != code.len() {
+    // A file that ends within the padding has lost no counts.
+    if page == Page::Sass && printed.len() < code.unpadded_len() {
         return Err(Mismatch { agreed: printed.len(), reason: lengths() });
     }
     Ok(unchecked)

@@ -31,7 +31,8 @@ pub fn parse_rows(rows: &Rows, launches: &mut Vec<(Launch, Measurements)>) -> Re
             heading = Some(([kernel, invocations, name, mean], optional));
         } else if let Some(([kernel, invocations, name, mean], optional)) = heading
             && is_name(row.cell(name))
-            && (row.width() > mean || row.cell(invocations).starts_with(|it: char| it.is_ascii_digit()))
+            && (row.width() > mean
+                || row.cell(invocations).starts_with(|it: char| it.is_ascii_digit()))
         {
             row.check_whole(mean + 1)?;
             let text = |column: usize| row.cell(column).to_owned();

@@ -12,15 +12,14 @@ const COUNTS: [&str; 5] = ["samples", "executed", "excess_sectors", "bank_confli
 type Rows = Vec<Vec<String>>;
 
 pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> {
-    let (titles, rows): (Vec<_>, fn(&Job, &Measurement) -> Rows) = match () {
-        _ if !job.searches.is_empty() => (vec!["metric", "value", "unit"], metrics),
-        _ if job.args.sass => (
-            [&["function", "offset", "file", "line"][..], &COUNTS, &["sass"]].concat(),
-            instructions,
-        ),
-        _ => ([&["file", "line"][..], &COUNTS, &["source"]].concat(), lines),
+    let (titles, rows): (Vec<_>, fn(&Job, &Measurement) -> Rows) = if !job.searches.is_empty() {
+        (vec!["metric", "value", "unit"], metrics)
+    } else if job.args.sass {
+        ([&["function", "offset", "file", "line"][..], &COUNTS, &["sass"]].concat(), instructions)
+    } else {
+        ([&["file", "line"][..], &COUNTS, &["source"]].concat(), lines)
     };
-    output.write(format!("launch,kernel,{}\n", titles.join(",")).as_bytes())?;
+    output.write(csv_row(["launch", "kernel"].iter().chain(&titles)).as_bytes())?;
     job.each(groups, |measurement| {
         let launch = measurement.launch();
         let (start, mut text) = ([launch.index.to_string(), launch.demangled()], output.text());
@@ -32,7 +31,7 @@ pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> 
 }
 
 fn metrics(job: &Job, measurement: &Measurement) -> Rows {
-    let own = job.metrics(measurement).into_iter().map(|metric| {
+    let own = measurement.search_all(&job.searches).into_iter().map(|metric| {
         let value = match &metric.value {
             Value::Integer(number) => number.to_string(),
             Value::Real(number) => number.to_string(),
@@ -41,7 +40,11 @@ fn metrics(job: &Job, measurement: &Measurement) -> Rows {
         vec![metric.name.clone(), value, metric.unit().unwrap_or_default()]
     });
     let nvprof = job.equivalents(measurement).into_iter().map(|found| {
-        vec![found.nvprof.into(), or_blank(found.value), found.unit.unwrap_or_default()]
+        vec![
+            found.nvprof.into(),
+            or_blank(found.value.filter(|value| value.is_finite())),
+            found.unit.unwrap_or_default(),
+        ]
     });
     own.chain(nvprof).collect()
 }
@@ -75,7 +78,8 @@ fn location(place: Option<(&str, u32)>) -> Vec<String> {
 }
 
 fn counts(measurement: &Measurement, counts: &Counts) -> Vec<String> {
-    let figure = |heat: Heat| or_blank(heat.is_in(measurement.measured).then(|| heat.of(counts)));
+    let figure =
+        |heat: Heat| or_blank(Some(heat.of(counts)).filter(|_| heat.is_in(measurement.measured)));
     let has_samples = counts.get(Counter::Samples) > 0;
     let stall = counts.stalls().first().filter(|_| has_samples).map(|(stall, _)| stall.name());
     Heat::ALL.map(figure).into_iter().chain([or_blank(stall)]).collect()

@@ -1,10 +1,12 @@
 //! A profile for people: the launches, then the hottest lines of each.
 
 use anyhow::Result;
-use cubinscope_api::words::{count, counted, file_name};
+use cubinscope_api::Tone;
+use cubinscope_api::words::{self, count, counted, file_name};
+use cubinscope_core::profile::words::{main_stall, stall as stall_name, value as value_in_words};
 use cubinscope_core::profile::{
-    Counts, Heat, Instruction, Launch, Line, MeasuredFunction, Measurement, Metric, Stall,
-    shared_sizes, total_duration_ns, words,
+    Counts, Heat, Instruction, Launch, Line, MeasuredFunction, Measurement, Metric, shared_sizes,
+    total_duration_ns,
 };
 use cubinscope_core::short_name;
 
@@ -17,8 +19,6 @@ use crate::text::{Style, Text};
 
 /// With more launches than this, adding them up is suggested.
 const MANY_LAUNCHES: usize = 30;
-/// Reasons with a smaller share of a launch's samples are not explained.
-const EXPLAINED_SHARE: f64 = 0.15;
 
 pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> {
     let mut text = output.text();
@@ -36,9 +36,12 @@ pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> 
                 text.newline().paragraph("", &measurement.explain(&cause));
             }
             write_findings(job, &mut text, measurement);
-            let new: Vec<_> =
-                chief_stalls(measurement).filter(|stall| !stalls.contains(stall)).collect();
-            stalls.extend(new);
+            for stall in measurement.chief_stalls() {
+                let explained = (stall, measurement.advice(stall));
+                if !stalls.contains(&explained) {
+                    stalls.push(explained);
+                }
+            }
         } else {
             write_metrics(job, &mut text, measurement);
         }
@@ -46,8 +49,8 @@ pub fn print(job: &Job, groups: &[Vec<&Launch>], output: &Output) -> Result<()> 
         text.clear();
         Ok(())
     })?;
-    for stall in stalls {
-        text.paragraph(&format!("{:<20}", words::stall(stall)), stall.advice());
+    for (stall, advice) in stalls {
+        text.paragraph(&format!("{:<20}", stall_name(stall)), advice);
     }
     output.print(&text)?;
     if groups.len() > MANY_LAUNCHES && !job.args.sum {
@@ -72,9 +75,10 @@ fn launch_table(job: &Job, groups: &[Vec<&Launch>]) -> Table<7> {
     let totals: Vec<_> = files.map(|file| job.workspace.total_duration_ns(file)).collect();
     for group in groups {
         let (first, duration) = (group[0], total_duration_ns(group.iter().copied()));
+        let times = group.iter().map(|it| it.invocations.unwrap_or(1)).fold(0, u64::saturating_add);
         let cells = [
             Some(first.index.to_string()),
-            first.invocations.or(job.args.sum.then_some(group.len() as u64)).map(count),
+            Some(count(times)).filter(|_| job.args.sum || first.invocations.is_some()),
             duration.map(words::duration),
             duration.zip(totals[first.file]).map(|(part, whole)| words::share(part, whole)),
             shared_sizes(group, |launch| launch.grid),
@@ -110,7 +114,7 @@ fn write_summary(text: &mut Text, measurement: &Measurement) {
 }
 
 fn write_metrics(job: &Job, text: &mut Text, measurement: &Measurement) {
-    let metrics = job.metrics(measurement);
+    let metrics = measurement.search_all(&job.searches);
     write_metric_table(text, metrics.iter().copied());
     let equivalents = job.equivalents(measurement);
     for found in &equivalents {
@@ -135,7 +139,7 @@ fn write_metric_table<'a>(text: &mut Text, metrics: impl ExactSizeIterator<Item 
             None => metric.name.clone(),
         };
         // One long list of units would push every other value aside.
-        let value = words::value(&metric.value);
+        let value = value_in_words(&metric.value);
         let (value, name) = match value.chars().count() {
             0..=24 => (value, name),
             _ => (String::new(), format!("{name}: {value}")),
@@ -157,7 +161,7 @@ struct Ranking<'a> {
 fn write_hottest(job: &Job, text: &mut Text, measurement: &Measurement) {
     let Some(heat) = job.heat.or(measurement.usual_heat()) else {
         // nvprof has nothing else to show.
-        if measurement.launch().invocations.is_some() {
+        if measurement.is_from_nvprof() {
             write_metric_table(text.newline(), measurement.metrics.iter());
         }
         return;
@@ -238,14 +242,14 @@ impl Ranking<'_> {
 
     fn add(&mut self, counts: &Counts, place: Cell, code: Cell) {
         let (part, whole) = (self.heat.of(counts), self.heat.of(&self.measurement.total));
-        let style = match whole / part.max(1) {
-            0..5 => Style::Bad,
-            5..20 => Style::Warning,
-            _ => Style::Plain,
+        let style = match Heat::tone(part, whole) {
+            Tone::Error => Style::Bad,
+            Tone::Warning => Style::Warning,
+            Tone::Plain => Style::Plain,
         };
         let figure =
             |text: String| Cell::styled(style, if part > 0 { text } else { String::new() });
-        let stall = Cell::new(words::main_stall(counts).unwrap_or_default());
+        let stall = Cell::new(main_stall(counts).unwrap_or_default());
         self.table.row([
             figure(words::share(part, whole)),
             figure(count(part)),
@@ -267,10 +271,4 @@ fn write_findings(job: &Job, text: &mut Text, measurement: &Measurement) {
         }
         text.newline().paragraph("  ", &finding.message).paragraph("  Fix: ", &finding.fix);
     }
-}
-
-fn chief_stalls(measurement: &Measurement) -> impl Iterator<Item = Stall> {
-    let stalls = measurement.total.stalls();
-    let least = EXPLAINED_SHARE * stalls.iter().map(|&(_, samples)| samples as f64).sum::<f64>();
-    stalls.into_iter().filter(move |&(_, samples)| samples as f64 >= least).map(|(stall, _)| stall)
 }

@@ -213,3 +213,88 @@ fn nvprofs_two_layouts_give_the_same_metrics() {
         fs::read_to_string(fixture("profiles/nvprof.csv")).unwrap().replace('\n', ",,\r\n");
     assert_eq!(launches(&[&saved("nvprof", resaved)]), found);
 }
+
+fn export(name: &str) -> String {
+    scratch(&format!("profile/{name}"), unpacked(&format!("{name}.zst")))
+}
+
+#[test]
+fn every_way_to_print_the_totals_gives_the_same_launch() {
+    for name in ["details.txt", "raw.txt", "names.txt", "label-names.txt", "label-names.csv"] {
+        let found = launches(&[&export(&format!("tour.{name}")), "--binary", SMALL]);
+        assert_eq!(
+            summary(&found, &["name", "grid", "block", "duration_ns"]),
+            "_Z4dampiPf [16384,1,1] [256,1,1] 14210, \
+             _Z9transposeIfLi32EEviPKT_PS0_ [64,64,1] [32,32,1] 35490",
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_summary_has_each_kernels_mean() {
+    for name in ["per-gpu.csv", "per-gpu.txt", "per-kernel.csv", "per-kernel.txt"] {
+        let found = launches(&[&export(&format!("patterns.{name}")), "--kernel", "branchy"]);
+        assert_eq!(
+            summary(&found, &["name", "grid", "invocations", "duration_ns"]),
+            "branchy(int, float *) [4096,1,1] 1 14110",
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_source_page_cut_after_any_row_is_cut_short() {
+    for name in ["source-sass", "source-cuda-sass"] {
+        let whole = page(name);
+        let theirs = expected("tour.full");
+        for (end, _) in whole.match_indices('\n').skip(4).step_by(23).take(8) {
+            let csv = saved(&format!("{name}-rows"), &whole[..=end]);
+            let ran = run(&["profile", &csv, "--binary", SMALL, "--json"]);
+            assert!(!ran.stderr.contains("not recorded from"), "{name}, {end}: {}", ran.stderr);
+            let answer: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
+            let ours = answer["launches"].as_array().cloned().unwrap_or_default();
+            for (ours, theirs) in ours.iter().zip(&theirs) {
+                assert_eq!(counts(ours), expected_counts(theirs), "{name}, {end}");
+            }
+        }
+    }
+    let rows: String = short_source_page().split_inclusive('\n').take(20).collect();
+    assert_has(&refusal(&["profile", &saved("first-rows", rows), "--binary", SMALL]), "cut short");
+}
+
+/// As a GeForce card reports it, where FP64 goes through the texture queue.
+#[test]
+fn a_stall_is_explained_by_the_instruction_that_stalls() {
+    let swapped = short_source_page()
+        .replace("stall_long_sb", "stall_other")
+        .replace("stall_tex", "stall_long_sb")
+        .replace("stall_other", "stall_tex");
+    let csv = saved("tex-throttle", swapped);
+    for binary in [&["--binary", SMALL][..], &[]] {
+        let printed = text(&[&["profile", &csv, "--kernel", "damp"], binary].concat());
+        assert_has(&printed, "FP64 instructions wait here");
+        assert!(!printed.contains("fetches"), "{printed}");
+    }
+}
+
+#[test]
+fn the_pages_of_one_run_list_each_launch_once() {
+    let folder = |name: &str, pages: [(&str, String); 2]| {
+        let paths = pages.map(|(file, text)| saved(&format!("{name}/{file}"), text));
+        paths[0].rsplit_once('/').unwrap().0.to_owned()
+    };
+    let theirs = expected("tour.full");
+    for (name, [source, raw]) in [("source-first", ["a", "b"]), ("raw-first", ["b", "a"])] {
+        let run = folder(name, [(source, page("source-sass")), (raw, page("raw"))]);
+        assert_eq!(launches(&[&run]).len(), theirs.len());
+        for (ours, theirs) in launches(&[&run, "--binary", SMALL]).iter().zip(&theirs) {
+            assert_eq!(counts(ours), expected_counts(theirs));
+            let [ours, theirs] = [ours, theirs].map(|it| it["duration_ns"].as_f64().unwrap());
+            assert!((ours - theirs).abs() < 0.001 * theirs, "{ours} and {theirs}");
+        }
+    }
+    let other_run = page("source-sass").replace("\"32768\"", "\"65536\"");
+    let apart = folder("two-runs", [("a", other_run), ("b", page("raw"))]);
+    assert_eq!(launches(&[&apart]).len(), 2 * theirs.len());
+}

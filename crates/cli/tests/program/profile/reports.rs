@@ -185,7 +185,8 @@ fn nvprofs_names_lead_to_a_value_a_command_or_a_no() {
     );
     let none = "alu_fu_utilization inst_replay_overhead gst_requested_throughput global_cache_replay_overhead";
     let some = "eligible_warps_per_cycle achieved_occupancy dram_utilization gst_transactions_per_request \
-                l2_utilization flop_dp_efficiency gld_throughput l2_read_throughput l2_write_throughput";
+                l2_utilization flop_dp_efficiency gld_throughput l2_read_throughput l2_write_throughput \
+                global_hit_rate";
     for (names, has_equivalent) in [(none, false), (some, true)] {
         for name in names.split(' ') {
             let found = ask(METRICS, name);
@@ -217,4 +218,29 @@ fn a_choice_that_matches_nothing_is_refused() {
     assert_has(&refusal(&["profile", SMALL, "--launch", "2"]), "0 to 1");
     assert_has(&refusal(&["profile", SMALL, "--arch", "sm_80"]), "sm_90");
     assert_has(&refusal(&["profile", SMALL, "--metric", "sampels"]), "samples");
+}
+
+#[test]
+fn the_last_of_a_repeated_metric_counts() {
+    assert_has(&text(&["profile", "profiles/duration-twice.ncu-rep"]), "Duration 48.0 µs");
+}
+
+#[test]
+fn a_name_or_an_image_chooses_launches_as_it_chooses_functions() {
+    for query in ["transpose<float, 32>", "transpose<float,32>", "_Z4dampiPf", "Pf", "DAMP"] {
+        let names = |command, key| {
+            let ran = run(&[command, SMALL, "--kernel", query, "--json"]);
+            let answer: Value = serde_json::from_str(&ran.stdout).unwrap_or_default();
+            summary(answer[key].as_array().map_or(&[], Vec::as_slice), &["name"])
+        };
+        let (functions, launched) = (names("resources", "functions"), names("profile", "launches"));
+        for name in ["_Z4dampiPf", "_Z9transposeIfLi32EEviPKT_PS0_"] {
+            assert_eq!(launched.contains(name), functions.contains(name), "{query}");
+        }
+    }
+    const TWO_PROGRAMS: &str = "profiles/patterns.processes.ncu-repz";
+    for image in ["0", "1"] {
+        assert_eq!(summary(&launches(&[TWO_PROGRAMS, "--image", image]), &["index"]), image);
+    }
+    assert_has(&refusal(&["profile", TWO_PROGRAMS, "--image", "2"]), "image 0 and image 1");
 }
