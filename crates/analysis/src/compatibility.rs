@@ -5,7 +5,13 @@
 
 use cubinscope_api::{Features, Target};
 
-use crate::gpu::{Limits, Version};
+use crate::gpu::{Driver, Limits, Version};
+
+const ORIN: u32 = 87;
+/// The release that moved Orin to the same Arm toolkit as servers. From then on it loads the machine
+/// code of other Ampere GPUs. That is what PyTorch's `torch.cuda` assumes and what users of JetPack 7.2
+/// report; no statement of it was found in NVIDIA's manuals.
+pub const ORIN_JOINS_AMPERE: Version = Version(13, 2);
 
 /// One image of a fatbin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +63,11 @@ impl Build {
         }
     }
 
+    /// Whether this is machine code that Orin loads only from [`ORIN_JOINS_AMPERE`] on.
+    pub fn is_lent_to_orin(&self, gpu: &Limits) -> bool {
+        gpu.sm == ORIN && !self.is_ptx && (80..ORIN).contains(&self.target.sm)
+    }
+
     /// The oldest CUDA version of a driver that loads this, where the file tells.
     pub fn oldest_driver(&self) -> Option<Version> {
         let for_code = self.version.map(|version| match version {
@@ -70,8 +81,10 @@ impl Build {
 }
 
 /// The position of the build that the driver picks: a cubin before PTX, and then the closest.
-pub fn pick(builds: &[Build], gpu: &Limits) -> Option<usize> {
-    let runnable = builds.iter().enumerate().filter(|(_, build)| build.runs_on(gpu));
+pub fn pick(builds: &[Build], gpu: &Limits, driver: Option<Driver>) -> Option<usize> {
+    let has_joined = driver.is_some_and(|driver| driver.cuda >= ORIN_JOINS_AMPERE);
+    let runs = |build: &Build| build.runs_on(gpu) || (has_joined && build.is_lent_to_orin(gpu));
+    let runnable = builds.iter().enumerate().filter(|(_, build)| runs(build));
     runnable.max_by_key(|(_, build)| (!build.is_ptx, build.target)).map(|(position, _)| position)
 }
 
@@ -115,7 +128,7 @@ mod tests {
     #[test]
     fn the_closest_cubin_is_picked_before_any_ptx() {
         let builds = ["sm_80", "sm_86", "compute_89", "compute_80"].map(build);
-        let picks = [75, 80, 87, 89, 120].map(|sm| pick(&builds, Limits::of(sm).unwrap()));
+        let picks = [75, 80, 87, 89, 120].map(|sm| pick(&builds, Limits::of(sm).unwrap(), None));
         assert_eq!(picks, [None, Some(0), Some(3), Some(1), Some(2)]);
     }
 

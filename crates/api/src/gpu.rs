@@ -114,13 +114,15 @@ pub enum Verdict {
 pub struct Compatibility {
     /// Its compute capability, such as `sm_86`.
     pub gpu: Target,
-    /// The worst of any fatbin with a kernel. `None` if there is no such fatbin.
+    /// The worst of any kernel. `None` if there is none, or if none fails but some code is not judged.
     pub verdict: Option<Verdict>,
     /// The number of kernels with each verdict.
     pub native: usize,
     pub jit: usize,
     pub fails: usize,
-    /// The CUDA version of the oldest driver that compiles the PTX, if any is compiled.
+    /// The kernels that are not judged, and the fatbins whose kernels are not even known.
+    pub unjudged: usize,
+    /// The CUDA version of the oldest driver that loads everything, if any PTX is compiled.
     pub oldest_driver: Option<String>,
     /// The verdict in a sentence.
     pub message: String,

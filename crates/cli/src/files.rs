@@ -5,7 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail, ensure};
 use cubinscope_core::{Input, OpenOptions, ReadAt, Workspace, triton};
@@ -16,6 +16,9 @@ use crate::status;
 /// A pipe cannot be read by ranges, so it is held in memory.
 const LONGEST_PIPE: u64 = 1 << 30;
 const MOST_WARNINGS: usize = 50;
+
+/// `--search-all`, which holds for every file that a command opens.
+pub static SEARCHES_ALL: AtomicBool = AtomicBool::new(false);
 
 /// Opens files and folders as one workspace, and reports the parts that could not be read.
 pub fn open(paths: &[PathBuf]) -> Result<Workspace> {
@@ -49,7 +52,7 @@ pub fn open_through(
     mut wrap: impl FnMut(&Path, Input) -> Input,
 ) -> Result<Workspace> {
     let meter = Arc::new(Meter::default());
-    let mut options = OpenOptions::default();
+    let mut options = OpenOptions { search_all: SEARCHES_ALL.load(Relaxed), ..Default::default() };
     let mut inputs = Inputs::default();
     for path in paths {
         if path.is_dir() {
@@ -138,9 +141,17 @@ impl Inputs {
     }
 }
 
+/// Whether opening `paths` would read the file at `path`.
+pub fn is_among(path: &Path, paths: &[PathBuf]) -> bool {
+    let Some(file) = FileId::of(path) else { return false };
+    let named = paths.iter().flat_map(|top| walk(top)).map(|(path, _)| path);
+    let companions = paths.iter().flat_map(|path| beside_cubin(path));
+    named.chain(companions).any(|other| FileId::of(&other).as_ref() == Some(&file))
+}
+
 /// What two paths of one file have in common.
 #[derive(PartialEq, Eq, Hash)]
-pub enum FileId {
+enum FileId {
     #[cfg(unix)]
     Inode(u64, u64),
     #[cfg(not(unix))]
@@ -149,7 +160,7 @@ pub enum FileId {
 
 impl FileId {
     /// `None` unless there is a regular file.
-    pub fn of(path: &Path) -> Option<Self> {
+    fn of(path: &Path) -> Option<Self> {
         let _metadata = fs::metadata(path).ok().filter(Metadata::is_file)?;
         #[cfg(unix)]
         {

@@ -17,6 +17,7 @@ mod text;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{env, io};
 
 use clap::{ColorChoice, Parser, Subcommand};
@@ -36,6 +37,9 @@ struct Cli {
     /// When to use colour. `auto` honours NO_COLOR.
     #[arg(long, global = true, value_name = "WHEN", default_value_t, display_order = 100)]
     color: ColorChoice,
+    /// Search all of a large library's data for cubins, fatbins and PTX that it holds as arrays.
+    #[arg(long, global = true, display_order = 100)]
+    search_all: bool,
 }
 
 const AFTER_HELP: &str = "\
@@ -50,6 +54,7 @@ or a gate that could not check everything.";
 
 fn main() -> ExitCode {
     let cli = Cli::parse_from(arguments());
+    files::SEARCHES_ALL.store(cli.search_all, Relaxed);
     let mut output = Output::new(cli.json, cli.color);
     let result = cli.command.run(&mut output);
     status::clear_progress();

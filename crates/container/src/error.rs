@@ -26,7 +26,7 @@ pub enum Error {
     /// The data beside a library's fatbins is too large to search unasked.
     #[error(
         "its {} of data were not searched, so any cubins, fatbins or PTX that it holds as arrays \
-         are left out", words::size(*size)
+         are left out. The command line searches them with `--search-all`", words::size(*size)
     )]
     NotSearched { size: u64 },
     #[error(

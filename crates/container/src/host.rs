@@ -11,6 +11,8 @@ const RUNNABLE: &str = ".nv_fatbin";
 const RELOCATABLE: &str = "__nv_relfatbin";
 /// The records by which the host code registers each fatbin.
 const WRAPPERS: &str = ".nvFatBinSegment";
+/// The same for the fatbins of tile kernels.
+const TILE_WRAPPERS: &str = ".nvFatBinSegmentAlt";
 /// The magic number of such a record, and the low byte of its version.
 const WRAPPER_MAGICS: [&[u8]; 2] = [b"\xb1CbF\x01", b"\xb1CbF\x02"];
 const LONGEST_MODULE_ID: usize = 1024;
@@ -150,7 +152,8 @@ impl<'a> Host<'a> {
             }
         }
         let mut registered = 0;
-        if let Some(section) = self.named(WRAPPERS).next() {
+        let lists = self.sections.iter().filter(|it| it.is(WRAPPERS) || it.is(TILE_WRAPPERS));
+        for section in lists.take(2) {
             let wrappers = self.file.read(section.offset, section.size, "the list of fatbins")?;
             for magic in WRAPPER_MAGICS {
                 registered += memmem::find_iter(&wrappers, magic).count();

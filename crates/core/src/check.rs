@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use cubinscope_api::words::counted;
-use cubinscope_api::{CheckReport, Evidence, Gap, ImageKind, Unchecked};
+use cubinscope_api::{CheckReport, Evidence, Gap, ImageKind, Unchecked, Warning};
 
 pub use self::baseline::{Baseline, BaselineError};
 pub use self::examination::Examination;
@@ -31,7 +31,16 @@ impl Selection {
             ..CheckReport::default()
         };
         self.judge_compatibility(options, &mut report);
-        self.examine(options, runner, &mut report)?;
+        match self.examine(options, runner, &mut report) {
+            // The cubin that one GPU loads may be unreadable, and the verdict on another still stands.
+            Err(SelectionError::Unreadable(error)) if !report.compatibility.is_empty() => {
+                let mut unread = self.skipped().unchecked();
+                unread.push(error.unchecked());
+                let counting = |unchecked| Unchecked { affects_gate: true, ..unchecked };
+                report.unchecked.extend(unread.into_iter().map(counting));
+            }
+            outcome => outcome?,
+        }
         report.unchecked.extend(self.undecoded_images(options));
         if let Some(baseline) = baseline {
             baseline.compare(&mut report.findings, &report.identities);
@@ -54,16 +63,16 @@ impl Selection {
             return;
         }
         let fatbins = self.workspace.fatbins(|name| self.has_function(name));
-        for &gpu in &options.gpus {
-            report.compatibility.push(fatbins.verdict(gpu));
-            report.findings.extend(fatbins.findings(gpu));
+        let mut gpus: Vec<_> = options.gpus.iter().copied().map(Some).collect();
+        if gpus.is_empty() {
+            gpus.push(None);
         }
-        if let Some(driver) = options.driver {
-            if options.gpus.is_empty() {
-                report.findings.extend(fatbins.driver_findings(&self.workspace, None, driver));
-            }
-            for &gpu in &options.gpus {
-                report.findings.extend(fatbins.driver_findings(&self.workspace, Some(gpu), driver));
+        for gpu in gpus {
+            let judgement = fatbins.judge(&self.workspace, gpu, options.driver);
+            report.compatibility.extend(judgement.compatibility);
+            report.findings.extend(judgement.findings);
+            for Warning { what, reason, .. } in judgement.unjudged {
+                report.unchecked.push(Unchecked { what, reason, affects_gate: true });
             }
         }
     }

@@ -1,15 +1,18 @@
 //! Whether the open files run on a GPU. The driver picks from each fatbin separately.
 
 mod findings;
+mod loading;
+mod verdict;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
-use cubinscope_analysis::compatibility::{self, Build, Packing};
-use cubinscope_analysis::gpu::{Driver, Gpu, Limits, Version};
-use cubinscope_api::Target;
-use cubinscope_api::words::{count, counted};
-use cubinscope_api::{self as api, ImageKind, Verdict};
+use cubinscope_analysis::compatibility::{Build, Packing};
+use cubinscope_analysis::gpu::{Gpu, Version};
+use cubinscope_api::{self as api, Gap, ImageKind, Warning};
 
+pub use self::verdict::Judgement;
 use crate::Workspace;
 
 /// The fatbins of a workspace that hold kernels. One without any is never loaded.
@@ -17,16 +20,25 @@ pub struct Fatbins {
     fatbins: Vec<Fatbin>,
     /// Each kernel of each member once, though several fatbins may hold it.
     kernels: Vec<Kernel>,
+    /// The fatbins of which not even the kernels are known.
+    unread: Vec<Warning>,
+    /// By image, for those that have been read: a cubin's toolkit, or why it cannot be read.
+    inspected: Mutex<HashMap<usize, Result<Option<Version>, Warning>>>,
 }
 
-/// Builds of the same code: a fatbin, or loose files whose names differ only in architecture.
+/// Builds of the same code: a fatbin, or another [family](Workspace::family).
 struct Fatbin {
     member: Option<String>,
+    /// The cubins and the PTX.
     images: Vec<usize>,
-    /// One for each image. The versions of cubins are left out, since only their contents tell.
+    /// One for each of `images`. The versions of cubins are left out, since only their contents tell.
     builds: Vec<Build>,
-    /// Positions in [`Fatbins::kernels`].
-    kernels: Vec<usize>,
+    /// An image that a driver may be able to compile, but that is not decoded.
+    undecoded: Option<usize>,
+    /// Whether it is an array that the program itself chooses to load, or a part of a dump.
+    is_embedded: bool,
+    /// If it is the result of device linking, the inputs of the link.
+    link_inputs: Arc<[Fatbin]>,
 }
 
 struct Kernel {
@@ -35,10 +47,10 @@ struct Kernel {
     fatbins: Vec<usize>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Origin {
-    Fatbin(u32),
-    Loose(String),
+/// The inputs of device linking that one binary carries, and their kernels.
+struct DeviceLink {
+    inputs: Arc<[Fatbin]>,
+    kernels: HashSet<String>,
 }
 
 impl Workspace {
@@ -53,87 +65,142 @@ impl Workspace {
         wanted: impl Fn(&str) -> bool,
         mut kernels_of: impl FnMut(usize) -> Option<Vec<String>>,
     ) -> Fatbins {
-        let (mut fatbins, mut kernels) = (Vec::new(), Vec::<Kernel>::new());
-        let mut known = HashMap::new();
-        for mut fatbin in self.group_builds() {
-            let names = fatbin.images.iter().find_map(|&image| kernels_of(image));
-            let mut names = names.unwrap_or_else(|| self.kernel_names(&fatbin));
-            names.sort_unstable();
-            for name in names.into_iter().filter(|name| wanted(name)) {
-                let kernel =
-                    *known.entry((fatbin.member.clone(), name.clone())).or_insert_with(|| {
-                        kernels.push(Kernel { name, fatbins: Vec::new() });
-                        kernels.len() - 1
-                    });
-                kernels[kernel].fatbins.push(fatbins.len());
-                fatbin.kernels.push(kernel);
+        let (mut fatbins, mut kernels, mut unread) = (Vec::new(), Vec::<Kernel>::new(), Vec::new());
+        let links = self.device_links();
+        let mut positions = HashMap::new();
+        for mut fatbin in self.group_builds(self.images()) {
+            let known = fatbin.images.iter().find_map(|&image| kernels_of(image));
+            let mut names = match known.map_or_else(|| self.kernel_names(&fatbin), Ok) {
+                Ok(names) => names,
+                Err(warning) => {
+                    unread.push(warning);
+                    continue;
+                }
+            };
+            if let Some(link) = links.get(&self.stored[fatbin.first_image()].binary)
+                && !fatbin.is_embedded
+                && names.iter().any(|name| link.kernels.contains(name))
+            {
+                fatbin.link_inputs = link.inputs.clone();
             }
-            fatbins.extend(Some(fatbin).filter(|fatbin| !fatbin.kernels.is_empty()));
+            names.retain(|name| wanted(name));
+            if names.is_empty() {
+                continue;
+            }
+            names.sort_unstable();
+            for name in names {
+                let key = (fatbin.member.clone(), name.clone());
+                let kernel = *positions.entry(key).or_insert_with(|| {
+                    kernels.push(Kernel { name, fatbins: Vec::new() });
+                    kernels.len() - 1
+                });
+                kernels[kernel].fatbins.push(fatbins.len());
+            }
+            fatbins.push(fatbin);
         }
-        Fatbins { fatbins, kernels }
+        Fatbins { fatbins, kernels, unread, inspected: Mutex::default() }
     }
 
     /// The images worth analysing for these GPUs: of each fatbin, the cubin that one loads or else the nearest.
     pub fn cubins_for(&self, gpus: &[Gpu]) -> Vec<(usize, Gpu)> {
-        let fatbins = self.group_builds();
-        let nearest = |fatbin: &Fatbin, gpu: Gpu| {
-            let cubins =
-                fatbin.images.iter().zip(&fatbin.builds).filter(|(_, build)| !build.is_ptx);
-            let closeness = |build: &Build| {
-                let distance = std::cmp::Reverse(build.target.sm.abs_diff(gpu.limits.sm));
-                (build.runs_on(gpu.limits), distance, build.target)
-            };
-            cubins.max_by_key(|(_, build)| closeness(build)).map(|(&image, _)| (image, gpu))
-        };
-        fatbins
-            .iter()
-            .flat_map(|fatbin| gpus.iter().filter_map(|&gpu| nearest(fatbin, gpu)))
-            .collect()
+        let mut chosen = Vec::new();
+        for fatbin in self.group_builds(self.images()) {
+            for &gpu in gpus {
+                let closeness = |build: &Build| {
+                    let distance = Reverse(build.target.sm.abs_diff(gpu.limits.sm));
+                    (build.runs_on(gpu.limits), distance, build.target)
+                };
+                let cubins = fatbin.images.iter().zip(&fatbin.builds).filter(|it| !it.1.is_ptx);
+                if let Some((&image, _)) = cubins.max_by_key(|(_, build)| closeness(build)) {
+                    chosen.push((image, gpu));
+                }
+            }
+        }
+        chosen
     }
 
-    fn group_builds(&self) -> Vec<Fatbin> {
+    fn group_builds(&self, images: &[api::Image]) -> Vec<Fatbin> {
         let mut fatbins = Vec::new();
-        let mut positions = HashMap::new();
-        for image in self.images() {
-            let Some(mut build) = build(image) else { continue };
-            if self.stored[image.index].is_grouped() {
-                build.packing = Some(Packing::Group);
+        for first in images.iter().filter(|image| self.first_of_family(image) == image.index) {
+            let mut fatbin = Fatbin {
+                member: first.member.clone(),
+                images: Vec::new(),
+                builds: Vec::new(),
+                undecoded: None,
+                is_embedded: self.stored[first.index].is_embedded,
+                link_inputs: Arc::default(),
+            };
+            for &image in self.family(first) {
+                let Some(mut build) = build(&self.all_images()[image]) else {
+                    fatbin.undecoded.get_or_insert(image);
+                    continue;
+                };
+                if self.stored[image].is_grouped() {
+                    build.packing = Some(Packing::Group);
+                }
+                fatbin.images.push(image);
+                fatbin.builds.push(build);
             }
-            let position = *positions.entry(Origin::of(image)).or_insert_with(|| {
-                let (images, builds, kernels) = Default::default();
-                fatbins.push(Fatbin { member: image.member.clone(), images, builds, kernels });
-                fatbins.len() - 1
-            });
-            fatbins[position].images.push(image.index);
-            fatbins[position].builds.push(build);
+            fatbins.push(fatbin);
         }
         fatbins
     }
 
+    /// By binary. Which input went into which result is not recorded, so a binary counts as one link.
+    fn device_links(&self) -> HashMap<u32, DeviceLink> {
+        let mut inputs_of = HashMap::<_, Vec<_>>::new();
+        for input in self.group_builds(&self.all_images()[self.images().len()..]) {
+            inputs_of.entry(self.stored[input.first_image()].binary).or_default().push(input);
+        }
+        let link = |inputs: Vec<Fatbin>| DeviceLink {
+            kernels: inputs.iter().filter_map(|it| self.kernel_names(it).ok()).flatten().collect(),
+            inputs: inputs.into(),
+        };
+        inputs_of.into_iter().map(|(binary, inputs)| (binary, link(inputs))).collect()
+    }
+
     /// From the newest cubin that can be read, or else from PTX.
-    fn kernel_names(&self, fatbin: &Fatbin) -> Vec<String> {
+    fn kernel_names(&self, fatbin: &Fatbin) -> Result<Vec<String>, Warning> {
         let mut images: Vec<_> = fatbin.images.iter().zip(&fatbin.builds).collect();
-        images.sort_by_key(|(_, build)| (build.is_ptx, std::cmp::Reverse(build.target)));
-        let names = images.into_iter().find_map(|(&image, _)| self.function_names(image).ok());
-        let kernels = names.into_iter().flatten().filter(|function| function.kernel);
-        kernels.map(|kernel| kernel.name).collect()
+        images.sort_by_key(|(_, build)| (build.is_ptx, Reverse(build.target)));
+        let mut failure = None;
+        for (&image, _) in images {
+            match self.function_names(image) {
+                Ok(functions) => {
+                    let kernels = functions.into_iter().filter(|function| function.kernel);
+                    return Ok(kernels.map(|kernel| kernel.name).collect());
+                }
+                Err(error) => failure = Some(self.unreadable_image(image, error)),
+            }
+        }
+        Err(failure.unwrap_or_else(|| self.undecoded_image(fatbin.first_image())))
+    }
+
+    fn unreadable_image(&self, image: usize, error: crate::Error) -> Warning {
+        match error {
+            crate::Error::Unreadable { name, reason } => Warning::new(name, reason, Gap::Code),
+            other => Warning::new(self.image_name(image), other, Gap::Code),
+        }
+    }
+
+    fn undecoded_image(&self, image: usize) -> Warning {
+        let what = match self.all_images()[image].kind {
+            ImageKind::LtoIr => "LTO IR, which becomes machine code only when it is linked",
+            ImageKind::TileIr => "Tile IR, which a driver may compile for other GPUs",
+            _ => "an image of an unknown kind or architecture",
+        };
+        Warning::new(
+            self.image_name(image),
+            format!("it holds {what}, and is not judged"),
+            Gap::Code,
+        )
     }
 }
 
-impl Origin {
-    fn of(image: &api::Image) -> Self {
-        image.fatbin.map(Self::Fatbin).unwrap_or_else(|| {
-            let member = image.member.as_deref().unwrap_or_default();
-            let stem = member.rsplit_once('.').map_or(member, |(stem, _)| stem);
-            let arch = image.arch.unwrap_or_default();
-            let spellings =
-                [arch.to_string(), arch.to_string().replace('_', ""), arch.prefixed("compute")];
-            let plain = spellings.iter().fold(stem.to_owned(), |stem, arch| stem.replace(arch, ""));
-            // Several modules can lie in one file, as strings in a program do.
-            let place =
-                if image.member.is_some() && is_loose_file(member) { 0 } else { image.index };
-            Self::Loose(format!("{place} {}", plain.trim_end_matches(['.', '_', '-'])))
-        })
+impl Fatbin {
+    /// A family is never empty.
+    fn first_image(&self) -> usize {
+        self.images.first().copied().or(self.undecoded).unwrap_or_default()
     }
 }
 
@@ -142,99 +209,16 @@ pub fn runs_on(image: &api::Image, gpu: Gpu) -> bool {
     build(image).is_some_and(|build| build.runs_on(gpu.limits))
 }
 
-fn is_loose_file(member: &str) -> bool {
-    member.ends_with(".cubin") || member.ends_with(".ptx")
-}
-
 fn build(image: &api::Image) -> Option<Build> {
-    matches!(image.kind, ImageKind::Cubin | ImageKind::Ptx).then_some(Build {
-        target: image.arch?,
-        is_ptx: image.kind == ImageKind::Ptx,
+    let api::Gencode { is_ptx, target } = image.gencode()?;
+    Some(Build {
+        target,
+        is_ptx,
         version: image.ptx_version.as_deref().and_then(Version::parse),
-        packing: (image.compression == api::Compression::Zstd).then_some(Packing::Zstd),
+        packing: if image.compression == api::Compression::Zstd {
+            Some(Packing::Zstd)
+        } else {
+            None
+        },
     })
-}
-
-impl Fatbin {
-    fn pick(&self, gpu: &Limits) -> Option<usize> {
-        compatibility::pick(&self.builds, gpu)
-    }
-
-    fn verdict(&self, gpu: &Limits) -> Verdict {
-        match self.pick(gpu).map(|position| self.builds[position].is_ptx) {
-            Some(false) => Verdict::Native,
-            Some(true) => Verdict::Jit,
-            None => Verdict::Fails,
-        }
-    }
-}
-
-impl Fatbins {
-    /// The verdict on every GPU from the oldest that any code is for, or from Maxwell if that is older.
-    pub fn grid(&self) -> Vec<api::Compatibility> {
-        let targets = self.fatbins.iter().flat_map(|fatbin| &fatbin.builds);
-        let oldest = targets.fold(50, |oldest, build| build.target.sm.min(oldest));
-        let gpus = Limits::all().iter().filter(|limits| limits.sm >= oldest);
-        gpus.map(|limits| self.verdict(Gpu { product: None, limits })).collect()
-    }
-
-    pub fn verdict(&self, gpu: Gpu) -> api::Compatibility {
-        let kernels: Vec<_> = self.kernel_verdicts(gpu).map(|(_, _, verdict)| verdict).collect();
-        let [native, jit, fails] = [Verdict::Native, Verdict::Jit, Verdict::Fails]
-            .map(|wanted| kernels.iter().filter(|&&verdict| verdict == wanted).count());
-        let oldest_driver = jit_driver(self.fatbins.iter(), gpu.limits);
-        let share = |part: usize| match (part == kernels.len(), part) {
-            (true, 1) => "its kernel".to_owned(),
-            (true, _) => format!("all {} kernels", count(part as u64)),
-            _ => format!("{} of {}", count(part as u64), counted(kernels.len() as u32, "kernel")),
-        };
-        let verdict = kernels.iter().copied().max();
-        let message = match verdict {
-            None => format!("There is no kernel that {gpu} could load."),
-            Some(Verdict::Native) => format!("{gpu} has machine code for {}.", share(native)),
-            Some(Verdict::Jit) => format!(
-                "{gpu} runs {} by compiling PTX{}.",
-                share(jit),
-                oldest_driver
-                    .map_or_else(String::new, |cuda| format!(", given {}", driver_in_words(cuda)))
-            ),
-            Some(Verdict::Fails) if fails == kernels.len() => {
-                format!("{gpu} has no image for any kernel.")
-            }
-            Some(Verdict::Fails) => format!("{gpu} has no image for {}.", share(fails)),
-        };
-        api::Compatibility {
-            gpu: Target::baseline(gpu.limits.sm),
-            verdict,
-            native,
-            jit,
-            fails,
-            oldest_driver: oldest_driver.map(|cuda| cuda.to_string()),
-            message,
-        }
-    }
-
-    /// Each kernel with the fatbin of it that fares worst.
-    fn kernel_verdicts(&self, gpu: Gpu) -> impl Iterator<Item = (&Kernel, &Fatbin, Verdict)> {
-        let verdicts: Vec<_> =
-            self.fatbins.iter().map(|fatbin| fatbin.verdict(gpu.limits)).collect();
-        self.kernels.iter().filter_map(move |kernel| {
-            let worst = *kernel.fatbins.iter().max_by_key(|&&fatbin| verdicts[fatbin])?;
-            Some((kernel, &self.fatbins[worst], verdicts[worst]))
-        })
-    }
-}
-
-/// The oldest driver that knows the GPU and takes all the PTX that it would be given.
-fn jit_driver<'a>(fatbins: impl Iterator<Item = &'a Fatbin>, gpu: &Limits) -> Option<Version> {
-    let picked = fatbins.filter_map(|fatbin| Some(fatbin.builds[fatbin.pick(gpu)?]));
-    let for_ptx = picked.filter(|build| build.is_ptx).filter_map(|build| build.oldest_driver());
-    Some(for_ptx.max()?.max(gpu.first_ptx.cuda_for_ptx()))
-}
-
-fn driver_in_words(cuda: Version) -> String {
-    match Driver::for_cuda(cuda).branch() {
-        Some(branch) => format!("a driver for CUDA {cuda} (R{branch}) or later"),
-        None => format!("a driver for CUDA {cuda} or later"),
-    }
 }

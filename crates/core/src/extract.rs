@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cubinscope_api as api;
 use cubinscope_container::ZipWriter;
 
+use crate::workspace::Contents;
 use crate::{Error, Function, Module, Workspace, decode_text, triton};
 
 /// What to put into a zip.
@@ -34,15 +35,18 @@ impl Workspace {
             let name = api::words::file_name(origin).split('.').next().unwrap_or_default();
             let name = format!("code/{}/{}", self.first_of_family(image), safe_name(name));
             let arch = image.arch.unwrap_or_default();
-            let kind = image.kind.name();
+            let kind = if self.is_listing(image) { "sass" } else { image.kind.name() };
             let mut stem = format!("{name}.{arch}");
             if zip.has(&format!("{stem}.{kind}")) {
                 stem = format!("{stem}-{index}");
             }
-            let mut bytes = self.image_bytes(index)?;
-            if image.kind == api::ImageKind::Ptx {
-                bytes = decode_text(&bytes).trim_end_matches('\0').into();
-            }
+            let bytes = match &module.contents {
+                Contents::Ptx(ptx) => without_source_comments(ptx.text()).into(),
+                Contents::Listing(_) => {
+                    code_of_listing(&decode_text(&self.image_bytes(index)?)).into()
+                }
+                Contents::Cubin(_) | Contents::Text(_) => self.image_bytes(index)?,
+            };
             zip.add(format!("{stem}.{kind}"), &bytes)?;
             if module.triton().is_some() {
                 for extension in triton::COMPANIONS {
@@ -105,23 +109,58 @@ impl Seen {
     fn add(&mut self, module: &Arc<Module>, is_wanted: &dyn Fn(&str) -> bool) -> Result<(), Error> {
         let mut note = |path: &str, is_needed: bool| {
             self.paths.insert(path.to_owned());
-            self.needed.extend(is_needed.then(|| path.to_owned()));
+            if is_needed {
+                self.needed.insert(path.to_owned());
+            }
         };
         for (index, (name, _)) in module.names().enumerate() {
             let is_wanted = is_wanted(name);
             let names = if is_wanted { &mut self.functions } else { &mut self.other_functions };
             names.insert(name.to_owned());
             let function = Function::new(module.clone(), index)?;
-            function.source_files().into_iter().for_each(|(path, _)| note(path, is_wanted));
+            for (path, _) in function.source_files() {
+                note(path, is_wanted);
+            }
         }
         for ptx in module.ptx().iter().filter(|ptx| ptx.has_source_lines()) {
             for (name, lines) in ptx.functions() {
                 let paths = lines.flat_map(|line| ptx.chain(line)).map(|(path, _)| path);
-                BTreeSet::from_iter(paths).into_iter().for_each(|path| note(path, is_wanted(name)));
+                for path in BTreeSet::from_iter(paths) {
+                    note(path, is_wanted(name));
+                }
             }
         }
         Ok(())
     }
+}
+
+/// `nvcc -src-in-ptx` puts lines of source into PTX, as `//k.cu:5 x[i] = 0;`. They are left blank, so
+/// that the other lines keep their numbers. ptxas drops them from a cubin's own copy.
+fn without_source_comments(ptx: &str) -> String {
+    let is_source = |line: &str| {
+        let comment = line.trim_start().strip_prefix("//").filter(|rest| !rest.starts_with(' '));
+        let mut after_colons = comment.into_iter().flat_map(|comment| comment.split(':').skip(1));
+        after_colons.any(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()))
+    };
+    ptx.split_inclusive('\n').map(|line| if is_source(line) { "\n" } else { line }).collect()
+}
+
+/// `nvdisasm` prints a cubin's other sections too, and paths and source in comments. None of that is
+/// read, so none of it could be listed.
+fn code_of_listing(listing: &str) -> String {
+    let mut code = String::new();
+    let mut is_in_code = true;
+    for line in listing.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()) {
+        if let Some(name) = line.strip_prefix(".section").filter(|it| it.starts_with([' ', '\t'])) {
+            is_in_code = name.trim_start().starts_with(".text.");
+        }
+        let is_read =
+            [".", "$", "/*", "code for", "Function"].iter().any(|it| line.starts_with(it));
+        if is_in_code && is_read {
+            code.extend([line, "\n"]);
+        }
+    }
+    code
 }
 
 /// The recorded path under `sources/`. It cannot lead out of the folder that the zip is unpacked in.

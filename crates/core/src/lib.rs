@@ -39,11 +39,11 @@ pub use address::{AddressSearch, CodeAddress};
 pub use breakpoint::LineSearch;
 pub use check::{Baseline, BaselineError, CheckOptions, Examination};
 pub use code::{CodeColumns, CodeJson};
-pub use compatibility::{Fatbins, runs_on};
+pub use compatibility::{Fatbins, Judgement, runs_on};
 pub use count::{Count, CountBy};
 pub use csv::csv_row;
 pub use cubinscope_analysis::flow::{Flow, Liveness, RegisterSet, Slot, Transfer};
-pub use cubinscope_analysis::gpu::{Gpu, Version};
+pub use cubinscope_analysis::gpu::{Driver, Gpu, Version};
 pub use cubinscope_container::{Foreign, ReadAt, Span};
 pub use error::Error;
 pub use extract::Extract;
@@ -57,4 +57,6 @@ pub use runner::{Cancelled, Emit, Runner, Sequential};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};
 pub use triton::TritonMetadata;
-pub use workspace::{Input, Module, OpenOptions, OtherFile, TargetImages, Workspace};
+pub use workspace::{
+    Input, Module, OpenOptions, OtherFile, TargetImages, Workspace, is_named_like_source,
+};

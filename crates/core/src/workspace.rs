@@ -17,6 +17,7 @@ use cubinscope_cubin::names_from_start;
 
 use self::cache::Cache;
 use self::family::Family;
+pub use self::file_names::is_named_like_source;
 pub(crate) use self::module::Contents;
 pub use self::module::Module;
 pub use self::open::OpenOptions;

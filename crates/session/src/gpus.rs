@@ -3,32 +3,30 @@
 use std::collections::HashMap;
 
 use cubinscope_api::{Compatibility, Finding, Gencode};
+use cubinscope_core::{Driver, Fatbins, Gpu, gpu_classes, short_name};
 use cubinscope_protocol::{Answers, GpuVerdict, GpuVerdicts, JudgeGpus, Obstacle, Refusal};
 
 use crate::Session;
-use cubinscope_core::{Fatbins, Gpu, Version, gpu_classes, short_name};
 
 const KERNELS_NAMED: usize = 30;
 const OBSTACLES_LISTED: usize = 30;
 
-pub(crate) struct Judged {
-    fatbins: Fatbins,
-    grid: Vec<Compatibility>,
-}
+pub(crate) struct Judged(Fatbins);
 
 impl Answers<JudgeGpus> for Session {
     fn answer(&self, query: JudgeGpus) -> Result<GpuVerdicts, Refusal> {
-        let judged = self.gpus.get_or_init(|| {
+        let Judged(fatbins) = self.gpus.get_or_init(|| {
             let mut known = self.kernels_by_image(query.arch);
-            let fatbins = self.workspace.fatbins_knowing(|_| true, |image| known.remove(&image));
-            Judged { grid: fatbins.grid(), fatbins }
+            Judged(self.workspace.fatbins_knowing(|_| true, |image| known.remove(&image)))
         });
+        let driver = query.driver.as_deref().and_then(|text| text.parse().ok());
+        let verdicts = fatbins.grid(&self.workspace, driver);
         let classes = gpu_classes().into_iter();
         let grid = classes.filter_map(|class| {
-            let verdict = judged.grid.iter().find(|verdict| verdict.gpu == class.arch)?;
+            let verdict = verdicts.iter().find(|verdict| verdict.gpu == class.arch)?;
             Some(GpuVerdict { class, compatibility: verdict.clone() })
         });
-        let (chosen, obstacles) = match self.judge_chosen(&judged.fatbins, &query) {
+        let (chosen, obstacles) = match self.judge_chosen(fatbins, &query) {
             Ok((chosen, findings)) => (Ok(chosen), group(findings)),
             Err(Refusal(message)) => (Err(message), Vec::new()),
         };
@@ -53,13 +51,10 @@ impl Session {
         query: &JudgeGpus,
     ) -> Result<(Option<Compatibility>, Vec<Finding>), Refusal> {
         let gpu = query.gpu.as_deref().map(str::parse::<Gpu>).transpose()?;
-        let driver = query.driver.as_deref().map(Version::of_driver).transpose()?;
-        let mut findings = gpu.map_or_else(Vec::new, |gpu| fatbins.findings(gpu));
-        if let Some(driver) = driver {
-            findings.extend(fatbins.driver_findings(&self.workspace, gpu, driver));
-        }
-        findings.sort_by_key(Finding::rank);
-        Ok((gpu.map(|gpu| fatbins.verdict(gpu)), findings))
+        let driver = query.driver.as_deref().map(str::parse::<Driver>).transpose()?;
+        let mut judgement = fatbins.judge(&self.workspace, gpu, driver);
+        judgement.findings.sort_by_key(Finding::rank);
+        Ok((judgement.compatibility, judgement.findings))
     }
 }
 

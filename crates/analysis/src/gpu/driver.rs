@@ -1,6 +1,5 @@
 //! Drivers, and the CUDA version that each offers.
 
-use std::fmt;
 use std::str::FromStr;
 
 use super::Version;
@@ -118,14 +117,6 @@ impl FromStr for Driver {
         let lower = text.trim().to_ascii_lowercase().replace(',', ".");
         let number = lower.trim_start_matches("cuda").trim_start_matches([' ', '-', 'r', 'v']);
         Self::of_number(number).ok_or_else(|| BadDriver(text.to_owned()))
-    }
-}
-
-/// `a driver for CUDA 12.4`
-impl fmt::Display for Driver {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let or_later = if self.is_lower_bound { " or later" } else { "" };
-        write!(formatter, "a driver for CUDA {}{or_later}", self.cuda)
     }
 }
 

@@ -89,6 +89,11 @@ impl Limits {
         Version(self.sm / 10, self.sm % 10)
     }
 
+    /// The CUDA version of the first driver that knows it.
+    pub fn first_driver(&self) -> Version {
+        self.first_ptx.cuda_for_ptx()
+    }
+
     /// Bytes of shared memory on one SM, with the largest carve-out.
     pub fn shared(&self) -> u32 {
         self.carveouts.last().map_or(0, |size| size * KIB)

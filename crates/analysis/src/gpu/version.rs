@@ -36,11 +36,6 @@ impl Version {
         if numbers.all(|number| number.is_ok()) { Some(version) } else { None }
     }
 
-    /// The CUDA version of a driver.
-    pub fn of_driver(text: &str) -> Result<Self, super::BadDriver> {
-        Ok(text.parse::<super::Driver>()?.cuda)
-    }
-
     /// The first CUDA release whose driver compiles this version of PTX.
     pub fn cuda_for_ptx(self) -> Self {
         match self {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cubinscope_api::FindingCode;
-use cubinscope_core::{CheckOptions, Gpu, Version};
+use cubinscope_core::{CheckOptions, Driver, Gpu};
 
 use crate::gate::GateArgs;
 use crate::launch::LaunchArgs;
@@ -25,8 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     gpu: Vec<Gpu>,
     /// Will this driver load it? The CUDA version that nvidia-smi shows, or a driver such as 550.54.
-    #[arg(long, value_name = "CUDA-VERSION", value_parser = Version::of_driver)]
-    driver: Option<Version>,
+    #[arg(long, value_name = "CUDA-VERSION")]
+    driver: Option<Driver>,
     #[command(flatten)]
     launch: LaunchArgs,
     /// Fail if a function has more registers than this.

@@ -1,20 +1,20 @@
 //! `cubinscope extract`
 
 use std::fs::{self, File};
-use std::io::BufWriter;
+use std::io::{self, BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cubinscope_api::words::{counted, size};
+use cubinscope_api::words::{counted, file_name, size};
 use cubinscope_api::{Disclosure, ImageKind, embed_snippet};
-use cubinscope_core::{Extract, short_name};
+use cubinscope_core::{Extract, is_named_like_source, short_name};
 use serde::Serialize;
 
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
 use crate::sources::{SourceDirs, Sources};
-use crate::status;
 use crate::text::{Style, Text};
+use crate::{files, status};
 
 /// How many names and paths the text shows under each heading. The JSON has all.
 const MOST_SHOWN: usize = 12;
@@ -41,14 +41,30 @@ struct Answer<'a> {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<()> {
-    let target = fs::canonicalize(&args.output).ok();
-    let is_input = args.files.paths.iter().any(|path| fs::canonicalize(path).ok() == target);
-    ensure!(target.is_none() || !is_input, "The zip would replace the file that it is cut from.");
+    let target = &args.output;
+    ensure!(!target.exists() || target.is_file(), "{} is not a regular file.", target.display());
+    let is_input = files::is_among(target, &args.files.paths);
+    ensure!(
+        !is_input,
+        "The zip would replace {}, one of the files that it is cut from.",
+        target.display()
+    );
     let mut selection = args.files.open(Wanted::Everything)?;
     selection.retain(|image| matches!(image.kind, ImageKind::Cubin | ImageKind::Ptx));
     ensure!(selection.images().next().is_some(), "There is no cubin or PTX to extract.");
 
-    let disclosure = replace(&args.output, |file| write(&args, &selection, file))?;
+    // A file without a name cannot be left behind, even by Ctrl-C.
+    let failed = || format!("cannot write {}", target.display());
+    let folder = std::path::absolute(target).with_context(failed)?.with_file_name("");
+    let mut zip = tempfile::tempfile_in(&folder).with_context(failed)?;
+    let disclosure = write(&args, &selection, &zip)?;
+    ensure!(
+        !is_source(target, &disclosure.paths),
+        "The zip would replace {}, which is a source file.",
+        target.display()
+    );
+    publish(&mut zip, &folder, target).with_context(failed)?;
+
     let kernel = disclosure.functions.first().filter(|_| selection.is_by_name());
     let arch = args.files.filters.arch.map(String::from);
     let zip = args.output.file_name().unwrap_or_default().to_string_lossy();
@@ -67,15 +83,17 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     text.put(Style::Heading, written).raw(" Whoever gets it can read:\n");
     describe(&disclosure, !args.no_sources, &mut text);
     text.newline().trusted(Style::Heading, "To show it in a page:\n");
-    snippet.lines().for_each(|line| _ = text.spaces(2).put(Style::Plain, line).newline());
+    for line in snippet.lines() {
+        text.spaces(2).put(Style::Plain, line).newline();
+    }
     output.print(&text)
 }
 
-fn write(args: &Args, selection: &Selection, file: File) -> Result<Disclosure> {
+fn write(args: &Args, selection: &Selection, file: &File) -> Result<Disclosure> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let what = Extract {
         is_wanted: &|name| selection.has_function(name),
-        source: &|path| (!args.no_sources).then(|| sources.read(path))?,
+        source: &|path| if args.no_sources { None } else { sources.read(path) },
     };
     let total = selection.images().count() as u64;
     let images = selection.images().zip(0..).map(|(image, done)| {
@@ -85,15 +103,21 @@ fn write(args: &Args, selection: &Selection, file: File) -> Result<Disclosure> {
     Ok(selection.workspace.extract(images, &what, BufWriter::new(file))?)
 }
 
-/// Leaves what was at `path` as it is, unless `write` succeeds.
-fn replace<T>(path: &Path, write: impl FnOnce(File) -> Result<T>) -> Result<T> {
-    let failed = || format!("cannot write {}", path.display());
-    ensure!(!path.exists() || path.is_file(), "{}: it is not a regular file", failed());
-    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
-    let written = write(File::create_new(&partial).with_context(failed)?);
-    let result =
-        written.and_then(|value| fs::rename(&partial, path).with_context(failed).map(|()| value));
-    result.inspect_err(|_| _ = fs::remove_file(&partial))
+/// Whether a file is there that is named like source, or like one that the build recorded.
+fn is_source(target: &Path, recorded: &[String]) -> bool {
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    let is_recorded = recorded.iter().any(|path| file_name(path).eq_ignore_ascii_case(&name));
+    target.exists() && (is_recorded || is_named_like_source(&name))
+}
+
+/// Gives the finished zip its name in one step, so that `target` is never half-written.
+fn publish(zip: &mut File, folder: &Path, target: &Path) -> io::Result<()> {
+    // `File::create_new` gives the permissions of any new file, where the default is private.
+    let mut named = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    zip.rewind()?;
+    io::copy(zip, named.as_file_mut())?;
+    named.persist(target)?;
+    Ok(())
 }
 
 fn describe(disclosure: &Disclosure, wants_sources: bool, text: &mut Text) {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::run::{assert_has, items, refusal, scratch, summary, text};
+use crate::run::{assert_has, fixture, items, refusal, scratch, summary, text};
 
 #[test]
 fn a_kernel_keeps_its_code_and_its_sources() {
@@ -55,4 +55,62 @@ fn a_failure_leaves_files_as_they_were() {
     refusal(&["extract", "inputs/pair", "-o", &zip, "--source-dir", "nowhere"]);
     assert_has(&refusal(&["extract", &zip, "-o", &zip]), "would replace");
     assert_eq!(fs::read(zip).unwrap(), b"kept");
+}
+
+#[test]
+fn no_input_is_replaced() {
+    let folder = format!("{}/extract-inputs", env!("CARGO_TARGET_TMPDIR"));
+    let _ = fs::remove_dir_all(&folder);
+    let copy =
+        |from, to| scratch(&format!("extract-inputs/{to}"), fs::read(fixture(from)).unwrap());
+    let cubin = copy("cubins/tour.sm_80.cubin", "build/tour.cubin");
+    let json = scratch("extract-inputs/build/tour.json", "{}");
+    let (source, other) = (copy("src/tour.cu", "src/tour.cu"), copy("src/pair.cu", "src/pair.cu"));
+    let (build, sources) = (format!("{folder}/build"), format!("{folder}/src"));
+    let roundabout = format!("{sources}/../build/tour.cubin");
+    for (input, output) in [
+        (&build, &cubin),
+        (&cubin, &roundabout),
+        (&cubin, &json),
+        (&cubin, &source),
+        (&cubin, &other),
+    ] {
+        let before = fs::read(output).unwrap();
+        let message = refusal(&["extract", input, "-o", output, "--source-dir", &sources]);
+        assert_has(&message, "would replace");
+        assert_eq!(fs::read(output).unwrap(), before, "{output}");
+    }
+    assert_eq!(fs::read_dir(&sources).unwrap().count(), 2, "something was left behind");
+
+    let inside = format!("{build}/cut.zip");
+    text(&["extract", &build, "-o", &inside]);
+    assert_eq!(items("images", &["list", &inside]).len(), 1);
+    assert_has(&refusal(&["extract", &build, "-o", &inside]), "would replace");
+}
+
+#[test]
+fn source_in_comments_does_not_leave() {
+    const PTX: &str = "pasted/pair.with-source.ptx";
+    let ptx_of = |file: &str| summary(&items("images", &["ptx", file]), &["text"]);
+    assert_has(&ptx_of(PTX), "x[threadIdx.x] *= factor;");
+    let zip = scratch("comments.zip", "");
+    text(&["extract", PTX, "-o", &zip, "--no-sources"]);
+    let (before, after) = (ptx_of(PTX), ptx_of(&zip));
+    assert_eq!(before.lines().count(), after.lines().count());
+    for (before, after) in before.lines().zip(after.lines()) {
+        assert_eq!(after, if before.starts_with("//pair.cu:") { "" } else { before });
+    }
+}
+
+#[test]
+fn a_listing_leaves_with_its_code_and_without_its_paths() {
+    const LISTING: &str = "pasted/caller.nvdisasm.txt";
+    let zip = scratch("listing.zip", "");
+    text(&["extract", LISTING, "-o", &zip]);
+    let code = |file| summary(&items("functions", &["sass", file]), &["name", "instructions"]);
+    assert_eq!(code(&zip), code(LISTING));
+    let input =
+        cubinscope_core::Input { data: std::sync::Arc::new(fs::read(&zip).unwrap()), name: zip };
+    let bytes = cubinscope_core::Workspace::open(vec![input]).unwrap().image_bytes(0).unwrap();
+    assert!(!String::from_utf8(bytes).unwrap().contains("caller.cu"));
 }

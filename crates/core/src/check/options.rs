@@ -1,6 +1,6 @@
 //! What a check is asked: where the code is to run, and what must not be found.
 
-use cubinscope_analysis::gpu::{Gpu, Version};
+use cubinscope_analysis::gpu::{Driver, Gpu};
 use cubinscope_api::{Evidence, Finding, FindingCode, Severity};
 
 use crate::LaunchOptions;
@@ -8,7 +8,7 @@ use crate::LaunchOptions;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CheckOptions {
     pub gpus: Vec<Gpu>,
-    pub driver: Option<Version>,
+    pub driver: Option<Driver>,
     /// Its GPU is ignored.
     pub launch: LaunchOptions,
     pub max_registers: Option<u32>,

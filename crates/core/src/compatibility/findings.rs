@@ -1,105 +1,89 @@
 //! `no-image-for-gpu`, `needs-jit` and `driver-too-old`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use cubinscope_analysis::compatibility::{Build, Packing};
-use cubinscope_analysis::gpu::{Gpu, Limits, Version};
+use cubinscope_analysis::compatibility::{Build, ORIN_JOINS_AMPERE, Packing};
+use cubinscope_analysis::gpu::{Driver, Gpu, Limits, Version};
 use cubinscope_api::words::{counted, listed};
-use cubinscope_api::{Features, Gencode, Target};
-use cubinscope_api::{Finding, FindingCode, Severity, Verdict};
+use cubinscope_api::{Features, Finding, FindingCode, Gencode, Severity, Target};
 
-use super::{Fatbin, Fatbins, driver_in_words, jit_driver};
-use crate::{Workspace, demangle};
+use super::Fatbin;
+use super::loading::{Need, Route};
+use super::verdict::{KernelLoad, driver_in_words, oldest_driver};
+use crate::demangle;
 
-impl Fatbins {
-    /// A finding for each kernel that fails on the GPU, and one for each library that needs its PTX compiled.
-    pub fn findings(&self, gpu: Gpu) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        let mut compiled = BTreeMap::<_, Vec<_>>::new();
-        for (kernel, fatbin, verdict) in self.kernel_verdicts(gpu) {
-            match verdict {
-                Verdict::Native => {}
-                Verdict::Jit => compiled.entry(&fatbin.member).or_default().push(fatbin),
-                Verdict::Fails => findings.push(Finding {
-                    function: kernel.name.clone(),
-                    demangled: demangle(&kernel.name),
-                    member: fatbin.member.clone(),
-                    ..no_image(fatbin, gpu)
-                }),
+/// A finding for each kernel that has no image, and one for each library that needs its PTX compiled.
+pub(super) fn of_images(kernels: &[KernelLoad], gpu: Gpu) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut compiled = BTreeMap::<_, Vec<_>>::new();
+    for kernel in kernels {
+        let finding = match &kernel.load.route {
+            Route::NoImage => no_image(kernel.fatbin, gpu),
+            Route::NoLink { lacking } => no_link(kernel.fatbin, *lacking, gpu),
+            Route::Compiled(targets) => {
+                compiled.entry(&kernel.fatbin.member).or_default().push(&targets[..]);
+                continue;
             }
-        }
-        findings.extend(compiled.into_values().map(|fatbins| needs_jit(&fatbins, gpu)));
-        for finding in &mut findings {
-            finding.arch = Some(Target::baseline(gpu.limits.sm));
-        }
-        findings
-    }
-
-    /// A finding for each library with code that the driver cannot load. Without a GPU, any image will do.
-    pub fn driver_findings(
-        &self,
-        workspace: &Workspace,
-        gpu: Option<Gpu>,
-        driver: Version,
-    ) -> Vec<Finding> {
-        let finding = |message, fix| Finding {
-            arch: gpu.map(|gpu| Target::baseline(gpu.limits.sm)),
-            ..Finding::new(FindingCode::DriverTooOld, Severity::Error, message, fix)
+            Route::Native(_) | Route::Unknown(_) => continue,
         };
-        if let Some(gpu) = gpu
-            && let first = gpu.limits.first_ptx.cuda_for_ptx()
-            && driver < first
-        {
-            let message = format!("A driver for CUDA {driver} is older than {gpu} itself.");
-            return vec![finding(message, format!("Install {}.", driver_in_words(first)))];
-        }
-        let mut too_new = BTreeMap::<_, (Version, Build, usize)>::new();
-        for fatbin in &self.fatbins {
-            if let Some((needed, build)) = unmet_need(workspace, fatbin, gpu, driver) {
-                let worst = too_new.entry(&fatbin.member).or_insert((needed, build, 0));
-                let kernels = worst.2 + fatbin.kernels.len();
-                *worst = if needed > worst.0 {
-                    (needed, build, kernels)
-                } else {
-                    (worst.0, worst.1, kernels)
-                };
-            }
-        }
-        let findings = too_new.into_iter().map(|(member, (needed, build, kernels))| {
-            let (cause, remedy) = why_too_new(build, driver, gpu);
-            let message = format!(
-                "A driver for CUDA {driver} cannot load {}: {cause}.",
-                counted(kernels as u32, "kernel")
-            );
-            let fix = format!("Install {}, or {remedy}.", driver_in_words(needed));
-            Finding { member: member.clone(), amount: kernels as u64, ..finding(message, fix) }
+        findings.push(Finding {
+            function: kernel.name.to_owned(),
+            demangled: demangle(kernel.name),
+            member: kernel.fatbin.member.clone(),
+            ..finding
         });
-        findings.collect()
     }
+    let driver = oldest_driver(kernels, Some(gpu));
+    for (member, targets) in compiled {
+        findings.push(Finding { member: member.clone(), ..needs_jit(&targets, gpu, driver) });
+    }
+    for finding in &mut findings {
+        finding.arch = Some(Target::baseline(gpu.limits.sm));
+    }
+    findings
 }
 
-/// The least driver that the fatbin needs and the build that needs it, if `driver` is older.
-fn unmet_need(
-    workspace: &Workspace,
-    fatbin: &Fatbin,
-    gpu: Option<Gpu>,
-    driver: Version,
-) -> Option<(Version, Build)> {
-    let candidates = match gpu {
-        Some(gpu) => fatbin.pick(gpu.limits).map(|position| position..position + 1)?,
-        None => 0..fatbin.builds.len(),
+/// A finding for each library with code that the driver cannot load. All name the one driver that
+/// meets every need.
+pub(super) fn of_driver(kernels: &[KernelLoad], gpu: Option<Gpu>, driver: Driver) -> Vec<Finding> {
+    let Some(enough) = oldest_driver(kernels, gpu) else { return Vec::new() };
+    let (cuda, install) = (driver.cuda, format!("Install {}", driver_in_words(enough)));
+    let finding = |message, fix| Finding {
+        arch: gpu.map(|gpu| Target::baseline(gpu.limits.sm)),
+        ..Finding::new(FindingCode::DriverTooOld, Severity::Error, message, fix)
     };
-    let mut least = None;
-    for position in candidates {
-        let mut build = fatbin.builds[position];
-        if !build.is_ptx {
-            let module = workspace.load(fatbin.images[position], Vec::new()).ok()?;
-            build.version = module.toolkit_version().map(|(major, minor)| Version(major, minor));
+    if let Some(gpu) = gpu
+        && !driver.is_lower_bound
+        && cuda < gpu.limits.first_driver()
+    {
+        let mut message = format!("A driver for CUDA {cuda} is older than {gpu} itself.");
+        if enough > gpu.limits.first_driver() {
+            message += &format!(
+                " The GPU needs one for CUDA {}, and the code one for CUDA {enough}.",
+                gpu.limits.first_driver()
+            );
         }
-        let needed = build.oldest_driver().filter(|&needed| needed > driver)?;
-        least = least.filter(|&(least, _)| least <= needed).or(Some((needed, build)));
+        return vec![finding(message, install + ".")];
     }
-    least
+    let mut too_new = BTreeMap::<_, (Need, u32)>::new();
+    for kernel in kernels {
+        if let Some(need) = kernel.load.need.filter(|need| need.cuda > cuda) {
+            let (highest, count) = too_new.entry(&kernel.fatbin.member).or_insert((need, 0));
+            if need.cuda > highest.cuda {
+                *highest = need;
+            }
+            *count += 1;
+        }
+    }
+    let mut findings = Vec::new();
+    for (member, (need, count)) in too_new {
+        let (cause, remedy) = why_too_new(need.build, cuda, gpu);
+        let message =
+            format!("A driver for CUDA {cuda} cannot load {}: {cause}.", counted(count, "kernel"));
+        let finding = finding(message, format!("{install}, or {remedy}."));
+        findings.push(Finding { member: member.clone(), amount: count.into(), ..finding });
+    }
+    findings
 }
 
 fn why_too_new(build: Build, driver: Version, gpu: Option<Gpu>) -> (String, String) {
@@ -107,17 +91,16 @@ fn why_too_new(build: Build, driver: Version, gpu: Option<Gpu>) -> (String, Stri
     match build.version.filter(|_| code_is_too_new) {
         Some(ptx) if build.is_ptx => {
             let target = gpu.map_or(build.target.sm, |gpu| gpu.limits.sm);
-            (
-                format!(
-                    "the PTX is version {ptx}, from CUDA {} (\"the provided PTX was compiled with \
-                     an unsupported toolchain\")",
-                    ptx.cuda_for_ptx()
-                ),
-                match ptx.cuda_for_ptx().0 == driver.0 {
-                    true => format!("ship machine code with {}", gencode(target)),
-                    false => format!("build with CUDA {driver} or older"),
-                },
-            )
+            let cause = format!(
+                "the PTX is version {ptx}, from CUDA {} (\"the provided PTX was compiled with an \
+                 unsupported toolchain\")",
+                ptx.cuda_for_ptx()
+            );
+            if ptx.cuda_for_ptx().0 == driver.0 {
+                (cause, format!("ship machine code with {}", gencode(target)))
+            } else {
+                (cause, format!("build with CUDA {driver} or older"))
+            }
         }
         Some(toolkit) => (
             format!("the machine code is from CUDA {toolkit}"),
@@ -149,6 +132,10 @@ fn no_image(fatbin: &Fatbin, gpu: Gpu) -> Finding {
         Some((Features::Architecture, built)) => {
             format!("The suffix `a` ties code to sm_{built} alone")
         }
+        _ if builds.iter().any(|build| build.is_lent_to_orin(gpu.limits)) => format!(
+            "Orin loads the machine code of other Ampere GPUs only under a driver for CUDA \
+             {ORIN_JOINS_AMPERE} or later (JetPack 7.2); name the driver if yours is one"
+        ),
         Some((_, built)) if built / 10 == sm / 10 && (is_tegra(sm) || is_tegra(built)) => {
             "NVIDIA does not promise that machine code crosses between Jetson and other GPUs".to_owned()
         }
@@ -180,25 +167,30 @@ fn no_image(fatbin: &Fatbin, gpu: Gpu) -> Finding {
     Finding::new(FindingCode::NoImageForGpu, Severity::Error, message, fix)
 }
 
-/// `fatbins` has an entry for each kernel.
-fn needs_jit(fatbins: &[&Fatbin], gpu: Gpu) -> Finding {
-    let driver = jit_driver(fatbins.iter().copied(), gpu.limits);
-    let mut sources: Vec<_> = (fatbins.iter())
-        .filter_map(|fatbin| Some(fatbin.builds[fatbin.pick(gpu.limits)?].target))
-        .collect();
-    sources.sort_unstable();
-    sources.dedup();
+fn no_link(fatbin: &Fatbin, lacking: usize, gpu: Gpu) -> Finding {
+    let message = format!(
+        "{gpu} has no machine code for it, and the driver cannot link it afresh \
+         (`cudaErrorInvalidSource`): of the {} of the device link, {lacking} {} no PTX that it can compile.",
+        counted(fatbin.link_inputs.len() as u32, "input"),
+        if lacking == 1 { "has" } else { "have" },
+    );
+    let fix = add_target(gpu.limits) + " Or give every input of the device link PTX.";
+    Finding::new(FindingCode::NoImageForGpu, Severity::Error, message, fix)
+}
+
+/// `kernels` has the targets of each one's PTX.
+fn needs_jit(kernels: &[&[Target]], gpu: Gpu, driver: Option<Version>) -> Finding {
+    let sources = BTreeSet::from_iter(kernels.iter().copied().flatten());
     let sources: Vec<_> = sources.iter().map(|target| target.prefixed("compute")).collect();
     let message = format!(
         "There is no machine code for {gpu} in {}, so the driver compiles the PTX for {} at the \
          first launch.{} Code guarded for a newer architecture is not in that PTX.",
-        counted(fatbins.len() as u32, "kernel"),
+        counted(kernels.len() as u32, "kernel"),
         sources.join(" and "),
         driver.map_or_else(String::new, |cuda| format!(" That takes {}.", driver_in_words(cuda))),
     );
     Finding {
-        member: fatbins[0].member.clone(),
-        amount: fatbins.len() as u64,
+        amount: kernels.len() as u64,
         ..Finding::new(FindingCode::NeedsJit, Severity::Minor, message, add_target(gpu.limits))
     }
 }
@@ -207,7 +199,7 @@ fn add_target(gpu: &Limits) -> String {
     let toolkits = match gpu.sm {
         ..50 => "an old toolkit: CUDA 12 dropped this architecture".to_owned(),
         50..75 | 101 => "CUDA 12.9 or older".to_owned(),
-        _ => format!("CUDA {} or later", gpu.first_ptx.cuda_for_ptx().max(first_toolkit(gpu))),
+        _ => format!("CUDA {} or later", gpu.first_driver().max(first_toolkit(gpu))),
     };
     format!(
         "Add {}, with {toolkits}. In CMake that is {} in `CMAKE_CUDA_ARCHITECTURES`; \

@@ -50,6 +50,11 @@ impl Suggested {
     }
 }
 
+/// Whether a path is that of source code, by its extension.
+pub fn is_named_like_source(path: &str) -> bool {
+    Suggested::by(path) == Suggested::Source
+}
+
 pub(super) fn has_extension(path: &str, extension: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
 }

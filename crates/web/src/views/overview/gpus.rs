@@ -26,9 +26,14 @@ pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
     let query = JudgeGpus { arch: scope.arch, gpu: gpu.clone(), driver: driver.clone() };
     let Some(answered) = use_query(scope.is_complete.then_some(query)) else { return html! {} };
     let verdicts = &answered.answer;
-    if verdicts.grid.iter().all(|gpu| gpu.compatibility.verdict.is_none()) {
+    if verdicts
+        .grid
+        .iter()
+        .all(|GpuVerdict { compatibility: it, .. }| it.verdict.is_none() && it.unjudged == 0)
+    {
         return html! {};
     }
+    let is_all_judged = verdicts.grid.iter().all(|gpu| gpu.compatibility.unjudged == 0);
     let chosen = verdicts.chosen.as_ref().ok().and_then(Option::as_ref);
     let is_chosen = |class: &GpuClass| chosen.is_some_and(|chosen| chosen.gpu == class.arch);
     let cells = verdicts.grid.iter().filter(|GpuVerdict { class, compatibility: verdict }| {
@@ -60,7 +65,7 @@ pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
             if let Some(chosen) = chosen {
                 <p role="status"><b>{&chosen.message}</b></p>
             }
-            if answered.query.driver.is_some() && verdicts.chosen.is_ok() && verdicts.obstacles.is_empty() {
+            if answered.query.driver.is_some() && verdicts.chosen.is_ok() && verdicts.obstacles.is_empty() && is_all_judged {
                 <p>{"This driver is new enough."}</p>
             }
             <ul class="findings">
@@ -77,6 +82,7 @@ fn cell(class: &GpuClass, verdict: &Compatibility, is_chosen: bool, page: &Page)
             Some(driver) => ("jit", format!("JIT ≥ {driver}")),
             None => ("jit", "JIT".to_owned()),
         },
+        None => ("unjudged", "not judged".to_owned()),
         _ if verdict.native + verdict.jit == 0 => ("fails", "fails".to_owned()),
         _ => ("partly", format!("{} fail", count(verdict.fails as u64))),
     };
