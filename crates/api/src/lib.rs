@@ -21,6 +21,7 @@ mod launch;
 mod location;
 mod loops;
 mod mix;
+pub mod prediction;
 pub mod profile;
 mod served;
 mod target;

@@ -11,6 +11,7 @@ mod list;
 mod loops;
 mod occupancy;
 mod open;
+mod predict;
 mod profile;
 mod ptx;
 mod registers;
@@ -54,6 +55,8 @@ pub enum Command {
     Size(size::Args),
     /// Show where the time goes: the hottest lines of an Nsight Compute report.
     Profile(profile::Args),
+    /// Predict bank conflicts, coalescing and divergence without a GPU, by running the code.
+    Predict(predict::Args),
     /// Cut a kernel and its sources out of a large file, into a zip to share or embed.
     Extract(extract::Args),
     /// Print a completion script for a shell.
@@ -78,6 +81,7 @@ impl Command {
             Self::Diff(args) => diff::run(args, output),
             Self::Size(args) => size::run(args, output),
             Self::Profile(args) => profile::run(args, output),
+            Self::Predict(args) => predict::run(args, output),
             Self::Extract(args) => extract::run(args, output),
             Self::Completions(args) => completions::run(args, output),
         }

@@ -4,6 +4,7 @@ mod baseline;
 mod examination;
 mod gaps;
 mod options;
+mod prediction;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub use self::baseline::{Baseline, BaselineError};
 pub use self::examination::Examination;
 use self::examination::IN_A_CUBIN;
 pub use self::options::CheckOptions;
+pub use self::prediction::{Doubt, Predicted};
 use crate::selection::{Selection, SelectionError};
 use crate::{Emit, Error, Function, Module, Runner, Workspace};
 

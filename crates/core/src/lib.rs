@@ -27,17 +27,19 @@ mod launch;
 mod loops;
 pub mod mix;
 pub mod names;
+mod predict;
 pub mod profile;
 mod runner;
 pub mod selection;
 mod size;
 pub mod source;
 pub mod triton;
+mod waste;
 mod workspace;
 
 pub use address::{AddressSearch, CodeAddress};
 pub use breakpoint::LineSearch;
-pub use check::{Baseline, BaselineError, CheckOptions, Examination};
+pub use check::{Baseline, BaselineError, CheckOptions, Doubt, Examination, Predicted};
 pub use code::{CodeColumns, CodeJson};
 pub use compatibility::{Fatbins, Judgement, runs_on};
 pub use count::{Count, CountBy};
@@ -53,6 +55,7 @@ pub use function::{FrameRef, Function, FunctionResources, ImageBuild, Label, Lab
 pub use holders::{Holder, Origin};
 pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};
+pub use predict::{PredictError, PredictOptions, PredictionRun};
 pub use runner::{Cancelled, Emit, Runner, Sequential};
 pub use size::{SizeKey, SizeTable};
 pub use source::{PathMatch, SourceText, decode_text, match_path};

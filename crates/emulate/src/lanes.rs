@@ -20,9 +20,11 @@ pub(crate) fn mask_of(holds: impl Fn(usize) -> bool) -> Mask {
 
 #[derive(Clone)]
 pub(crate) struct Lanes {
-    /// They mean nothing in lanes that are not `known`.
+    /// They mean nothing in lanes that are neither `known` nor `relative`.
     pub bits: [u64; LANES],
     pub known: Mask,
+    /// The lanes whose low 32 bits are right but for one unknown term that all of them share.
+    pub relative: Mask,
     pub origin: Origin,
 }
 
@@ -103,6 +105,7 @@ impl Lanes {
     pub const ZERO: Self = Self {
         bits: [0; LANES],
         known: Mask::MAX,
+        relative: 0,
         origin: Origin {
             dependency: Dependency { arguments: Arguments(0), row: None },
             is_assumed: false,
@@ -143,22 +146,40 @@ impl Lanes {
         origin
     }
 
-    /// Takes `bits` of the source's values in these lanes. `alive` are the lanes that still matter.
+    /// The low 32 bits of these lanes, but for an unknown term that all of them share.
     #[inline]
-    pub fn write(&mut self, source: &Self, lanes: Mask, alive: Mask, bits: impl Fn(u64) -> u64) {
+    pub fn offsets(&self, lanes: Mask) -> Option<&[u64; LANES]> {
+        if self.knows(lanes) || lanes & !self.relative == 0 {
+            return Some(&self.bits);
+        }
+        if self.origin.varies { None } else { Some(&[0; LANES]) }
+    }
+
+    /// Takes a word of the source's values in these lanes. `alive` are the lanes that still matter.
+    #[inline]
+    pub fn write(&mut self, source: &Self, lanes: Mask, alive: Mask, is_high: bool) {
+        let shift = if is_high { u32::BITS } else { 0 };
+        let word = |bits: u64| u64::from((bits >> shift) as u32);
+        let relative = if is_high { 0 } else { source.relative & lanes };
         let others = alive & !lanes;
         if others == 0 {
-            (self.known, self.origin) = (source.known, source.origin_in(lanes));
-            if source.known != 0 {
-                self.bits = source.bits.map(bits);
+            (self.known, self.relative) = (source.known, relative);
+            self.origin = source.origin_in(lanes);
+            if source.known | relative != 0 {
+                self.bits = source.bits.map(word);
             }
             return;
         }
         self.origin = self.origin_in(others).union(source.origin_in(lanes));
         self.origin.varies = true;
         self.known = self.known & !lanes | source.known & lanes;
-        for lane in each(lanes & source.known) {
-            self.bits[lane] = bits(source.bits[lane]);
+        self.relative = relative;
+        for lane in each(lanes & source.known | relative) {
+            self.bits[lane] = word(source.bits[lane]);
+        }
+        if source.known & lanes == 0 && !source.origin.varies {
+            self.relative = lanes;
+            each(lanes).for_each(|lane| self.bits[lane] = 0);
         }
     }
 
@@ -166,5 +187,6 @@ impl Lanes {
         self.origin = self.origin_in(alive).union(why);
         self.origin.varies |= alive & !lanes != 0;
         self.known &= !lanes;
+        self.relative &= !lanes;
     }
 }

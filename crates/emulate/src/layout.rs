@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use cubinscope_api::prediction::{Padding, Swizzle};
+
 use crate::Tally;
 use crate::cost::{BANK_BYTES, LINE_BYTES, Request, Service};
 use crate::lanes::each;
@@ -14,31 +16,16 @@ use crate::machine::Trace;
 const LONGEST_ROW: u64 = 1 << 14;
 const MOST_PADDING: u64 = 64;
 
-/// Where the byte at an offset of an array goes instead.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Layout {
-    /// `padding` bytes follow every `row` bytes.
-    Padded { row: u64, padding: u64 },
-    /// `offset ^ (offset >> shift & mask)`. Whole units of the mask's lowest bit change places.
-    Swizzled { shift: u32, mask: u64 },
-}
-
-/// What would remove every conflict from one array.
+/// What would remove every conflict from one array. At least one way does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remedy {
     /// The instructions that access it.
     pub rows: Vec<usize>,
-    /// The least padding, the simplest swizzle, or both.
-    pub layouts: Vec<Layout>,
-}
-
-impl Layout {
-    fn place(self, offset: u64) -> u64 {
-        match self {
-            Self::Padded { row, padding } => offset + offset / row * padding,
-            Self::Swizzled { shift, mask } => offset ^ (offset >> shift & mask),
-        }
-    }
+    pub start: u64,
+    /// The least.
+    pub padding: Option<Padding>,
+    /// The simplest.
+    pub swizzle: Option<Swizzle>,
 }
 
 struct Array<'a> {
@@ -58,9 +45,9 @@ pub(crate) fn remedies(traces: &BTreeMap<usize, Trace>, tallies: &[Tally]) -> Ve
     for mut array in arrays(traces) {
         array.requests.sort_by_cached_key(|(request, service)| !conflicts(request, *service));
         if array.requests.first().is_some_and(|(request, service)| conflicts(request, *service)) {
-            let layouts: Vec<_> = array.padding().into_iter().chain(array.swizzle()).collect();
-            if !layouts.is_empty() {
-                remedies.push(Remedy { rows: array.rows, layouts });
+            let (start, padding, swizzle) = (array.start(), array.padding(), array.swizzle());
+            if padding.is_some() || swizzle.is_some() {
+                remedies.push(Remedy { rows: array.rows, start, padding, swizzle });
             }
         }
     }
@@ -117,7 +104,7 @@ impl Array<'_> {
     }
 
     /// The distances between the first lanes of accesses that conflict are likely lengths of a row.
-    fn padding(&self) -> Option<Layout> {
+    fn padding(&self) -> Option<Padding> {
         let unit = self.unit();
         let mut strides = BTreeSet::new();
         for (request, _) in
@@ -142,21 +129,19 @@ impl Array<'_> {
         let mut layouts = rows.flat_map(|row| {
             (unit..=MOST_PADDING.min(row / 2))
                 .step_by(unit as usize)
-                .map(move |padding| Layout::Padded { row, padding })
+                .map(move |padding| Padding { row_bytes: row, padding_bytes: padding })
         });
-        layouts.find(|&layout| self.is_free_under(layout))
+        layouts.find(|&layout| self.is_free_under(|offset| layout.place(offset)))
     }
 
-    fn swizzle(&self) -> Option<Layout> {
+    fn swizzle(&self) -> Option<Swizzle> {
         let (least, line) = (self.unit().ilog2(), LINE_BYTES.ilog2());
         for bits in 1..=line.saturating_sub(least) {
             for lowest in least..=line - bits {
                 for source in line..=LONGEST_ROW.ilog2() {
-                    let layout = Layout::Swizzled {
-                        shift: source - lowest,
-                        mask: ((1 << bits) - 1) << lowest,
-                    };
-                    if self.is_free_under(layout) {
+                    let layout =
+                        Swizzle { shift: source - lowest, mask: ((1 << bits) - 1) << lowest };
+                    if self.is_free_under(|offset| layout.place(offset)) {
                         return Some(layout);
                     }
                 }
@@ -165,12 +150,15 @@ impl Array<'_> {
         None
     }
 
-    fn is_free_under(&self, layout: Layout) -> bool {
-        let start = self.bytes.start - self.bytes.start % self.unit();
+    fn start(&self) -> u64 {
+        self.bytes.start - self.bytes.start % self.unit()
+    }
+
+    fn is_free_under(&self, place: impl Fn(u64) -> u64) -> bool {
+        let start = self.start();
         self.requests.iter().all(|(request, service)| {
-            let moved = request
-                .addresses
-                .map(|address| start + layout.place(address.saturating_sub(start)));
+            let moved =
+                request.addresses.map(|address| start + place(address.saturating_sub(start)));
             !conflicts(&Request::new(&moved, request.lanes, request.bytes), *service)
         })
     }

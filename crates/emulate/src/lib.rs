@@ -20,7 +20,7 @@ mod warp;
 
 pub use lanes::{Arguments, Dependency, LANES};
 pub use launch::{Argument, Launch};
-pub use layout::{Layout, Remedy};
+pub use layout::Remedy;
 pub use memory::allocation_of;
 pub use predict::{Outcome, Predictor};
 pub use program::{Constant, Content, Kernel, Program};

@@ -156,8 +156,7 @@ impl Machine {
                 let Ok([target, value]) = it.warp.slots.get_disjoint_mut([to, from]) else {
                     return;
                 };
-                let shift = if is_high { u32::BITS } else { 0 };
-                write(target, value, it.guard, lanes, alive, |bits| (bits >> shift) as u32 as u64);
+                write(target, value, it.guard, lanes, alive, is_high);
             }
             Action::Opaque { uniform_if } => {
                 let is_uniform =
@@ -190,14 +189,14 @@ impl Machine {
 
     fn assign(&self, it: &mut Execution, slot: Slot, value: &Lanes) {
         let (lanes, alive) = self.reach(it, slot);
-        write(&mut it.warp.slots[slot], value, it.guard, lanes, alive, |bits| bits);
+        write(&mut it.warp.slots[slot], value, it.guard, lanes, alive, false);
     }
 
     fn assign_unknown(&self, it: &mut Execution, slot: Slot, origin: Origin) {
         let (lanes, alive) = self.reach(it, slot);
         let target = &mut it.warp.slots[slot];
         if alive & !lanes == 0 {
-            (target.known, target.origin) = (0, origin);
+            (target.known, target.relative, target.origin) = (0, 0, origin);
         } else {
             self.assign(it, slot, &Lanes::unknown(origin));
         }
@@ -224,10 +223,10 @@ fn write(
     guard: Decision,
     lanes: Mask,
     alive: Mask,
-    bits: impl Fn(u64) -> u64,
+    is_high: bool,
 ) {
     if lanes != 0 {
-        target.write(value, lanes, alive, bits);
+        target.write(value, lanes, alive, is_high);
     }
     if guard.unsure != 0 {
         target.forget(guard.unsure, alive, guard.origin.union(value.origin_in(guard.unsure)));

@@ -7,6 +7,7 @@ use crate::lanes::Origin;
 pub(crate) const WORD: u32 = 4;
 pub(crate) const SHARED_WINDOW: u64 = 0x10 << 32;
 pub(crate) const LOCAL_WINDOW: u64 = 0x20 << 32;
+pub(crate) const CONSTANT_WINDOW: u64 = 0x30 << 32;
 /// Above these bits, a shared address has the block's rank in its cluster.
 pub(crate) const SHARED_OFFSET_MASK: u64 = (1 << 24) - 1;
 pub(crate) const STACK_TOP: u64 = 0xff_fc00;

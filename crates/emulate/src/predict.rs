@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::launch::Sample;
 use crate::machine::{Block, Machine};
+use crate::program::Transfer;
 use crate::{Launch, Program, Remedy, Tally, layout};
 
 pub struct Predictor {
@@ -65,7 +66,8 @@ impl Predictor {
 
     /// What has been counted so far.
     pub fn finish(self) -> Outcome {
-        let machine = self.machine;
+        let mut machine = self.machine;
+        note_avoided(&machine.program, &mut machine.tallies);
         let has_seen_all = self.ended == self.samples.len()
             && machine.has_whole_traces
             && machine.program.sees_shared;
@@ -80,6 +82,30 @@ impl Predictor {
             sampled_blocks: self.samples.len(),
             ended_blocks: self.ended,
             steps: machine.steps,
+        }
+    }
+}
+
+/// Marks the instructions that no thread ran only because of an assumption.
+fn note_avoided(program: &Program, tallies: &mut [Tally]) {
+    for branch in 0..tallies.len() {
+        let arguments = tallies[branch].assumed.large;
+        if arguments.is_empty() {
+            continue;
+        }
+        if tallies[branch].threads.get() == Some(0) {
+            tallies[branch].assumed.avoiding = arguments;
+        }
+        let mut pending = program.graph.successors(branch).to_vec();
+        while let Some(row) = pending.pop() {
+            let Some(tally) = tallies.get_mut(row) else { continue };
+            if tally.executed.get() == Some(0) && tally.assumed.avoiding.is_empty() {
+                tally.assumed.avoiding = arguments;
+                pending.extend(program.graph.successors(row));
+                if let Transfer::Call(callee) = program.steps[row].transfer {
+                    pending.push(callee);
+                }
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What is counted for each instruction.
 
+use cubinscope_sass::Space;
+
 use crate::cost::{Cost, Request};
 use crate::{Arguments, Dependency};
 
@@ -33,8 +35,12 @@ pub struct Count {
 
 #[derive(Clone, Debug, Default)]
 pub struct Traffic {
-    pub actual: Count,
-    pub ideal: Count,
+    actual: u64,
+    ideal: u64,
+    /// Why the pattern of some executions is unknown.
+    pub unseen: Option<Dependency>,
+    /// What moves all lanes alike in some executions. Those are counted at their best alignment.
+    pub shifted: Option<Dependency>,
     pub is_estimate: bool,
     /// The first of the executions that wasted most.
     pub worst: Option<Example>,
@@ -44,6 +50,10 @@ pub struct Traffic {
 #[derive(Clone, Debug)]
 pub struct Example {
     pub request: Request,
+    /// Only the distances between the addresses are known, so they count from the lowest.
+    pub is_relative: bool,
+    /// The parameter that points into the same allocation.
+    pub parameter: Option<usize>,
     pub cost: Cost,
     pub block: [u32; 3],
     pub warp: u32,
@@ -58,6 +68,10 @@ pub struct Assumed {
     pub ending_loop: Arguments,
     /// It called a function outside the section, whose instructions are not counted.
     pub returns: bool,
+    /// It traps on a condition that is unknown.
+    pub passes: bool,
+    /// No thread ran it, but one might with other values of these.
+    pub avoiding: Arguments,
 }
 
 impl Count {
@@ -81,13 +95,50 @@ impl Count {
 }
 
 impl Traffic {
+    /// The sums, if every address was known.
+    pub fn cost(&self) -> Option<Cost> {
+        self.least_cost().filter(|_| self.shifted.is_none())
+    }
+
+    /// The sums at the best alignment, if the distances between lanes were always known.
+    pub fn least_cost(&self) -> Option<Cost> {
+        let cost = Cost { actual: self.actual, ideal: self.ideal, is_estimate: self.is_estimate };
+        Some(cost).filter(|_| self.unseen.is_none())
+    }
+
+    /// Why [`cost`](Self::cost) is unknown.
+    pub fn dependency(&self) -> Option<Dependency> {
+        self.unseen.or(self.shifted)
+    }
+
+    pub(crate) fn add(&mut self, cost: Cost, weight: u64) {
+        self.actual = self.actual.saturating_add(cost.actual.saturating_mul(weight));
+        self.ideal = self.ideal.saturating_add(cost.ideal.saturating_mul(weight));
+        self.is_estimate |= cost.is_estimate;
+    }
+
     pub(crate) fn lose(&mut self, why: Dependency) {
-        self.actual.lose(why);
-        self.ideal.lose(why);
+        self.unseen = Some(self.unseen.unwrap_or_default().union(why));
     }
 }
 
 impl Tally {
+    pub fn traffic(&self, space: Space) -> Option<&Traffic> {
+        match space {
+            Space::Global => self.global.as_deref(),
+            Space::Shared => self.shared.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn traffic_mut(&mut self, space: Space) -> Option<&mut Traffic> {
+        match space {
+            Space::Global => self.global.as_deref_mut(),
+            Space::Shared => self.shared.as_deref_mut(),
+            _ => None,
+        }
+    }
+
     /// Which lanes act is unknown.
     pub(crate) fn lose_guard(&mut self, why: Dependency) {
         self.threads.lose(why);

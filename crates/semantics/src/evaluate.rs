@@ -21,6 +21,7 @@ impl Operator {
                 u64::from(a.wrapping_add(b).wrapping_add(c) > ty.mask())
             }
             Self::Carry => u64::from(a.checked_add(b).and_then(|sum| sum.checked_add(c)).is_none()),
+            Self::Negate | Self::Absolute if ty == Type::F64 && format::is_nan(ty, a) => a,
             Self::Negate if ty.is_float() => a ^ ty.sign_bit(),
             Self::Negate => a.wrapping_neg(),
             Self::Absolute if ty.is_float() => a & !ty.sign_bit(),

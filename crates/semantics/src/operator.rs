@@ -15,7 +15,7 @@ pub enum Operator {
     Multiply,
     /// Whether the sum of three unsigned integers overflows.
     Carry,
-    /// Of a float, this and `Absolute` change only the sign bit.
+    /// Of a float, this and `Absolute` change only the sign bit, and not that of a double's NaN.
     Negate,
     Absolute,
     /// Of floats, a NaN loses to a number, and -0 is less than 0.

@@ -11,7 +11,7 @@ use cubinscope_api::FindingCode;
 use cubinscope_core::{CheckOptions, Driver, Gpu};
 
 use crate::gate::GateArgs;
-use crate::launch::LaunchArgs;
+use crate::launch::{LaunchArgs, PredictArgs};
 use crate::output::Output;
 use crate::parallel::Threads;
 use crate::selection::{Files, Wanted};
@@ -29,6 +29,8 @@ pub struct Args {
     driver: Option<Driver>,
     #[command(flatten)]
     launch: LaunchArgs,
+    #[command(flatten)]
+    predict: PredictArgs,
     /// Fail if a function has more registers than this.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=255))]
     max_registers: Option<u32>,
@@ -59,6 +61,7 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
         gpus: args.gpu,
         driver: args.driver,
         launch: args.launch.options(),
+        predict: args.predict.options(),
         max_registers: args.max_registers,
         deny: args.deny,
     };

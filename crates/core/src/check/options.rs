@@ -3,7 +3,7 @@
 use cubinscope_analysis::gpu::{Driver, Gpu};
 use cubinscope_api::{Evidence, Finding, FindingCode, Severity};
 
-use crate::LaunchOptions;
+use crate::{LaunchOptions, PredictOptions};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CheckOptions {
@@ -11,6 +11,7 @@ pub struct CheckOptions {
     pub driver: Option<Driver>,
     /// Its GPU is ignored.
     pub launch: LaunchOptions,
+    pub predict: PredictOptions,
     pub max_registers: Option<u32>,
     pub deny: Vec<FindingCode>,
 }

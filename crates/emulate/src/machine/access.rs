@@ -41,8 +41,9 @@ impl Machine {
             }
             Action::Copy { from, to, reads, bypasses_l1, is_partial } => {
                 let reads = Decision::of(*reads, it.warp, lanes);
-                let [from, to] = [from, to].map(|at| Targets::new(it.warp, *at, lanes));
-                self.count_copy(it, [&from, &to], reads, *bypasses_l1, *is_partial);
+                let at = [*from, *to];
+                let [from, to] = at.map(|at| Targets::new(it.warp, at, lanes));
+                self.count_copy(it, at, [&from, &to], reads, *bypasses_l1, *is_partial);
                 let reads =
                     if *is_partial { Decision { yes: 0, unsure: lanes, ..reads } } else { reads };
                 self.copy(it, &from, &to, reads);

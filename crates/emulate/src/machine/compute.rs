@@ -44,10 +44,11 @@ impl Machine {
 
 fn apply(operator: Operator, ty: Type, operands: [&Lanes; 3], lanes: Mask, out: &mut Lanes) {
     let [a, b, c] = operands;
-    out.known = a.known & b.known & c.known;
+    let bits = operands.map(|operand| &operand.bits);
+    (out.known, out.relative) = (a.known & b.known & c.known, 0);
     out.origin = a.origin_in(lanes).union(b.origin_in(lanes)).union(c.origin_in(lanes));
     if out.knows(lanes) {
-        return evaluate(operator, ty, operands, out);
+        return evaluate(operator, ty, bits, out);
     }
     match operator {
         Operator::Select => select(operands, lanes, out),
@@ -59,7 +60,7 @@ fn apply(operator: Operator, ty: Type, operands: [&Lanes; 3], lanes: Mask, out: 
             }
         }
         Operator::Compare(comparison) if out.origin.dependency.is_only_arguments() => {
-            evaluate(operator, ty, operands, out);
+            evaluate(operator, ty, bits, out);
             return assume_large(comparison, a, b, out);
         }
         // An index that is clamped to an unknown bound.
@@ -74,8 +75,46 @@ fn apply(operator: Operator, ty: Type, operands: [&Lanes; 3], lanes: Mask, out: 
     }
     if out.known & lanes == 0 {
         out.known = 0;
+        if out.origin.varies && !ty.is_float() {
+            keep_offsets(operator, ty, operands, lanes, out);
+        }
     } else if operator != Operator::Select {
-        evaluate(operator, ty, operands, out);
+        evaluate(operator, ty, bits, out);
+    }
+}
+
+/// Follows `base + lane * 4` and the like where only `base` is unknown, since the distances between
+/// lanes decide most of what an access costs.
+fn keep_offsets(
+    operator: Operator,
+    ty: Type,
+    [a, b, c]: [&Lanes; 3],
+    lanes: Mask,
+    out: &mut Lanes,
+) {
+    use Operator::*;
+    let is_constant = |value: &Lanes| {
+        let first = value.bits[lanes.trailing_zeros() as usize % LANES];
+        value.knows(lanes) && each(lanes).all(|lane| value.bits[lane] == first)
+    };
+    let is_word = |ty: Type| !ty.is_float() && ty.bits() >= u32::BITS;
+    let (operator, left, right) = match operator {
+        _ if !is_word(ty) => return,
+        Add | Subtract | Negate | Not => (operator, a, b),
+        Multiply if is_constant(a) || is_constant(b) => (operator, a, b),
+        ShiftLeft if is_constant(b) => (operator, a, b),
+        Join | Part(0) => (Part(0), a, a),
+        Convert(from, _) if is_word(from) => (Part(0), a, a),
+        Select if is_constant(a) => {
+            let chosen = if a.set_lanes() & lanes != 0 { b } else { c };
+            (Part(0), chosen, chosen)
+        }
+        _ => return,
+    };
+    if let (Some(left), Some(right)) = (left.offsets(lanes), right.offsets(lanes)) {
+        out.known = Mask::MAX;
+        evaluate(operator, Type::U32, [left, right, right], out);
+        (out.known, out.relative) = (0, lanes);
     }
 }
 
@@ -108,14 +147,13 @@ fn assume_large(comparison: Comparison, a: &Lanes, b: &Lanes, out: &mut Lanes) {
 }
 
 /// Computes the bits. The common operators each get a loop of their own, which is several times faster.
-fn evaluate(operator: Operator, ty: Type, [a, b, c]: [&Lanes; 3], out: &mut Lanes) {
+fn evaluate(operator: Operator, ty: Type, [a, b, c]: [&[u64; LANES]; 3], out: &mut Lanes) {
     use Operator::*;
     use Type::*;
     macro_rules! all_lanes {
         ($operator:expr, $ty:expr) => {
             for lane in 0..LANES {
-                out.bits[lane] =
-                    $operator.evaluate($ty, [a.bits[lane], b.bits[lane], c.bits[lane]]);
+                out.bits[lane] = $operator.evaluate($ty, [a[lane], b[lane], c[lane]]);
             }
         };
     }
@@ -135,14 +173,14 @@ fn evaluate(operator: Operator, ty: Type, [a, b, c]: [&Lanes; 3], out: &mut Lane
         (ShiftRight, U32 | U64) => all_lanes!(ShiftRight, U64),
         (ShiftRight, S32) => all_lanes!(ShiftRight, S32),
         (Convert(S32, mode), U64) => all_lanes!(Convert(S32, mode), U64),
-        (Convert(U32 | Bool, _), U32 | U64) => out.bits = a.bits,
+        (Convert(U32 | Bool, _), U32 | U64) => out.bits = *a,
         (Compare(comparison), U32) => all_lanes!(Compare(comparison), U32),
         (Compare(comparison), S32) => all_lanes!(Compare(comparison), S32),
         _ => {
             // Neighbours often have the same operands. Unknown lanes may hold bits of any type.
             let mut last = None;
             for lane in 0..LANES {
-                let operands = [a.bits[lane], b.bits[lane], c.bits[lane]];
+                let operands = [a[lane], b[lane], c[lane]];
                 let result = match last {
                     Some((same, result)) if same == operands => result,
                     _ if out.known >> lane & 1 == 0 => continue,
@@ -165,6 +203,7 @@ fn across(
     let per_lane = |known: Mask, origin: Origin, value: &dyn Fn(usize) -> u64| Lanes {
         bits: std::array::from_fn(value),
         known,
+        relative: 0,
         origin: Origin { varies: true, ..origin },
     };
     let origin = a.origin_in(lanes);
@@ -220,5 +259,5 @@ fn across(
         }
     };
     let known = if is_known { Mask::MAX } else { 0 };
-    Lanes { bits: [bits; LANES], known, origin: Origin { varies: false, ..origin } }
+    Lanes { bits: [bits; LANES], known, relative: 0, origin: Origin { varies: false, ..origin } }
 }

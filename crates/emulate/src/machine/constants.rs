@@ -6,7 +6,9 @@ use cubinscope_semantics::Type;
 
 use super::Machine;
 use crate::lanes::{LANES, Lanes, Mask, Origin, each};
-use crate::memory::{Cells, LOCAL_WINDOW, Piece, SHARED_WINDOW, STACK_TOP, WORD, start_of};
+use crate::memory::{
+    CONSTANT_WINDOW, Cells, LOCAL_WINDOW, Piece, SHARED_WINDOW, STACK_TOP, WORD, start_of,
+};
 use crate::{Argument, Arguments, Content};
 
 const BANK_BYTES: u32 = 64 << 10;
@@ -41,9 +43,22 @@ impl Machine {
         }
     }
 
+    /// The parameter that points to the start of an allocation.
+    pub fn parameter_of(&self, allocation: usize) -> Option<usize> {
+        let Some(offset) = allocation.checked_sub(ASSUMED_ALLOCATIONS) else {
+            return self
+                .launch
+                .arguments
+                .iter()
+                .position(|it| *it == Argument::Pointer(allocation));
+        };
+        self.program.parameters.iter().position(|bytes| bytes.contains(&(offset as u32)))
+    }
+
     fn driver_constants(&self) -> Cells {
         let ([block_x, block_y, block_z], [grid_x, grid_y, grid_z]) =
             (self.launch.block, self.launch.grid);
+        let cluster = self.program.cluster;
         let high = |window: u64| Some((window >> u32::BITS) as u32);
         let values = [
             ("blockDim.x", Some(block_x)),
@@ -58,12 +73,22 @@ impl Machine {
             ("local memory window", Some(0)),
             ("local memory window, high half", high(LOCAL_WINDOW)),
             ("dynamic shared memory size", self.launch.dynamic_shared),
+            ("blocks in the cluster, x", Some(cluster[0])),
+            ("blocks in the cluster, y", Some(cluster[1])),
+            ("blocks in the cluster, z", Some(cluster[2])),
+            ("blocks in the cluster", Some(cluster.into_iter().fold(1, u32::saturating_mul))),
+            ("clusters in the grid, x", grid_x.checked_div(cluster[0])),
+            ("clusters in the grid, y", grid_y.checked_div(cluster[1])),
+            ("clusters in the grid, z", grid_z.checked_div(cluster[2])),
         ];
         let mut bank = Cells::new(BANK_BYTES);
         for (name, value) in values {
             if let (Some(offset), Some(value)) = (driver_offset(self.program.sm, name), value) {
                 bank.write_known(offset.into(), &value.to_le_bytes());
             }
+        }
+        if let Some(offset) = driver_offset(self.program.sm, "constant memory window") {
+            bank.write_known(offset.into(), &CONSTANT_WINDOW.to_le_bytes());
         }
         bank
     }

@@ -50,7 +50,7 @@ impl Machine {
         };
         match step.transfer {
             // A failed assertion is taken not to happen.
-            Transfer::Trap => return,
+            Transfer::Trap => return self.tallies[row].assumed.passes = true,
             Transfer::Jump(_) | Transfer::Return(_) => {}
             Transfer::Exit => situation.may_join = false,
             Transfer::JumpTo(_) if !situation.starts.contains(&program.steps.len()) => {}

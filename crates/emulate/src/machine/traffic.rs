@@ -5,10 +5,10 @@ use cubinscope_sass::Space;
 use super::{Decision, Execution, Machine};
 use crate::cost::{Copy, Cost, Request, Service};
 use crate::lanes::{Mask, Origin, each, mask_of};
-use crate::memory::{SHARED_OFFSET_MASK, WORD, space_of};
+use crate::memory::{SHARED_OFFSET_MASK, WORD, allocation_of, space_of};
 use crate::program::Location;
 use crate::warp::Warp;
-use crate::{Example, Traffic};
+use crate::{Dependency, Example};
 
 /// So many distinct requests to shared memory are kept for a whole launch.
 const MOST_TRACED: usize = 1 << 15;
@@ -73,6 +73,35 @@ impl Targets {
     }
 }
 
+/// The addresses by which an execution is counted.
+struct Pattern {
+    request: Request,
+    /// What moves all of them alike, if they are only known as distances from the lowest.
+    shift: Option<Dependency>,
+}
+
+impl Pattern {
+    fn of(warp: &Warp, at: Location, targets: &Targets) -> Option<Self> {
+        if targets.unknown == 0 {
+            return Some(Self { request: targets.request.clone(), shift: None });
+        }
+        let lanes = targets.request.lanes | targets.unknown;
+        let offsets =
+            warp.slots[at.address].offsets(lanes).filter(|_| at.space != Space::Generic)?;
+        let first = offsets[lanes.trailing_zeros() as usize];
+        let distances = offsets.map(|offset| i64::from(offset.wrapping_sub(first) as i32));
+        let lowest = each(lanes).map(|lane| distances[lane]).min()?;
+        let request = Request::new(&distances.map(|at| (at - lowest) as u64), lanes, at.bytes);
+        Some(Self { request, shift: Some(targets.origin.dependency) })
+    }
+
+    /// Whether it costs the same wherever it starts: whole words only move to other banks.
+    fn ignores_shift(&self, space: Space) -> bool {
+        space == Space::Shared && self.request.bytes >= WORD
+            || self.request.addresses.iter().all(|&address| address == 0)
+    }
+}
+
 impl Machine {
     pub(super) fn count(
         &mut self,
@@ -82,28 +111,49 @@ impl Machine {
         service: Service,
     ) -> Targets {
         let targets = Targets::new(it.warp, at, lanes);
+        self.has_whole_traces &= targets.unknown == 0 || !it.step.may_touch(Space::Shared);
         if targets.unknown != 0 {
-            self.tallies[it.row].lose_traffic(targets.origin.dependency);
-            self.has_whole_traces &= !it.step.may_touch(Space::Shared);
+            self.count_relative(it, at, &targets, service);
         } else if it.guard.unsure == 0 {
             self.note_assumption(it.row, targets.origin);
             if targets.global != 0 {
                 let request = targets.only(targets.global);
-                self.add(it, Space::Global, &request, request.sectors());
+                self.add(it, Space::Global, &request, request.sectors(), false);
             }
             if targets.shared != 0 {
                 let request = targets.only(targets.shared);
-                self.add(it, Space::Shared, &request, request.wavefronts(service));
+                self.add(it, Space::Shared, &request, request.wavefronts(service), false);
                 self.trace(it.row, request, service);
             }
         }
         targets
     }
 
+    fn count_relative(
+        &mut self,
+        it: &Execution,
+        at: Location,
+        targets: &Targets,
+        service: Service,
+    ) {
+        let Some(pattern) = Pattern::of(it.warp, at, targets).filter(|_| it.guard.unsure == 0)
+        else {
+            return self.tallies[it.row].lose_traffic(targets.origin.dependency);
+        };
+        let request = &pattern.request;
+        let cost =
+            if at.space == Space::Shared { request.wavefronts(service) } else { request.sectors() };
+        self.add(it, at.space, request, cost, true);
+        if !pattern.ignores_shift(at.space) {
+            self.shift(it.row, at.space, targets.origin.dependency);
+        }
+    }
+
     /// A copy of fewer bytes than its size costs less in ways that were not measured.
     pub(super) fn count_copy(
         &mut self,
         it: &Execution,
+        at: [Location; 2],
         [from, to]: [&Targets; 2],
         reads: Decision,
         bypasses_l1: bool,
@@ -114,33 +164,53 @@ impl Machine {
             self.trace(it.row, to.request.clone(), Service::Store);
         }
         let origin = from.origin.union(to.origin).union(reads.origin);
-        if from.unknown | to.unknown | reads.unsure | it.guard.unsure != 0 {
+        let patterns = Pattern::of(it.warp, at[0], from).zip(Pattern::of(it.warp, at[1], to));
+        let Some((from, to)) = patterns.filter(|_| reads.unsure | it.guard.unsure == 0) else {
             return self.tallies[it.row].lose_traffic(origin.union(it.guard.origin).dependency);
-        }
-        self.note_assumption(it.row, origin);
+        };
         let copy = Copy { from: &from.request, reading: reads.yes, to: &to.request, bypasses_l1 };
         let sectors = Cost { is_estimate: is_partial, ..copy.sectors() };
-        self.add(it, Space::Global, &from.only(reads.yes), sectors);
-        self.add(it, Space::Shared, &to.request, copy.wavefronts());
+        let read = Request::new(&from.request.addresses, reads.yes, from.request.bytes);
+        self.add(it, Space::Global, &read, sectors, from.shift.is_some());
+        self.add(it, Space::Shared, &to.request, copy.wavefronts(), to.shift.is_some());
+        if from.shift.or(to.shift).is_some() {
+            self.shift(it.row, Space::Global, origin.dependency);
+            self.shift(it.row, Space::Shared, origin.dependency);
+        } else {
+            self.note_assumption(it.row, origin);
+        }
     }
 
-    fn add(&mut self, it: &Execution, space: Space, request: &Request, cost: Cost) {
-        let tally = &mut self.tallies[it.row];
-        let traffic = if space == Space::Global { &mut tally.global } else { &mut tally.shared };
-        let Some(Traffic { actual, ideal, is_estimate, worst }) = traffic.as_deref_mut() else {
-            return;
-        };
-        actual.add(cost.actual, self.sample.weight);
-        ideal.add(cost.ideal, self.sample.weight);
-        *is_estimate |= cost.is_estimate;
+    fn add(
+        &mut self,
+        it: &Execution,
+        space: Space,
+        request: &Request,
+        cost: Cost,
+        is_relative: bool,
+    ) {
+        let Some(traffic) = self.tallies[it.row].traffic_mut(space) else { return };
+        traffic.add(cost, self.sample.weight);
         let waste = |cost: Cost| cost.actual - cost.ideal;
-        if worst.as_ref().is_none_or(|worst| waste(cost) > waste(worst.cost)) {
-            *worst = Some(Example {
+        if traffic.worst.as_ref().is_none_or(|worst| waste(cost) > waste(worst.cost)) {
+            let first = each(request.lanes).next().map(|lane| request.addresses[lane]);
+            let example = Example {
                 request: request.clone(),
+                is_relative,
+                parameter: first.and_then(allocation_of).and_then(|at| self.parameter_of(at.0)),
                 cost,
                 block: self.sample.index,
                 warp: it.warp.index,
-            });
+            };
+            if let Some(traffic) = self.tallies[it.row].traffic_mut(space) {
+                traffic.worst = Some(example);
+            }
+        }
+    }
+
+    fn shift(&mut self, row: usize, space: Space, why: Dependency) {
+        if let Some(traffic) = self.tallies[row].traffic_mut(space) {
+            traffic.shifted = Some(traffic.shifted.unwrap_or_default().union(why));
         }
     }
 
