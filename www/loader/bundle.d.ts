@@ -51,7 +51,8 @@ interface RunningWidget {
 /** The exports of crates/worker. Only inside the worker. */
 declare const workerGlue: {
   initSync(options: { module: WebAssembly.Module }): void;
-  answer(request: Uint8Array, files: GivenFile[]): Uint8Array;
+  receive(files: GivenFile[]): Promise<void>;
+  answer(request: Uint8Array): Uint8Array;
 };
 
 /** Deflated, in base64. */

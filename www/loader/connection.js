@@ -35,7 +35,7 @@ class Connection {
   #onCrash;
 
   /**
-   * @param {(bytes: number) => void} onProgress
+   * @param {(bytes: number, found: string) => void} onProgress
    * @param {(message: string) => void} onCrash
    */
   constructor(onProgress, onCrash) {
@@ -72,7 +72,7 @@ class WorkerSession {
   #onCrash;
 
   /**
-   * @param {(bytes: number) => void} onProgress
+   * @param {(bytes: number, found: string) => void} onProgress
    * @param {(message: string) => void} onCrash
    */
   constructor(onProgress, onCrash) {
@@ -83,7 +83,7 @@ class WorkerSession {
     this.#worker.onmessage = ({ data }) => {
       if ('answer' in data) this.#waiting.shift()?.resolve(data.answer);
       else if ('crash' in data) this.#crash(data.crash);
-      else if (!this.#closed) onProgress(data.bytes);
+      else if (!this.#closed) onProgress(data.bytes, data.found);
     };
     this.#worker.onerror = (event) => {
       event.preventDefault();

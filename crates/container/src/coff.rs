@@ -42,19 +42,30 @@ pub(crate) fn sectionless(start: &[u8]) -> Option<Foreign> {
 }
 
 pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error> {
+    match section_table(file)? {
+        Some(sections) => host::scan(scanner, file, sections),
+        None => Ok(Foreign::Unknown),
+    }
+}
+
+pub(crate) fn host_sections(file: &Span) -> Option<Vec<Section>> {
+    section_table(file).ok()??.ok()
+}
+
+/// `None` for a DOS program. The inner error is about the table alone.
+fn section_table(file: &Span) -> Result<Option<Result<Vec<Section>, Error>>, Error> {
     let start = file.peek(0, 64)?;
-    let sections = if is_bigobj(&start) {
+    Ok(Some(if is_bigobj(&start) {
         sections::<pe::AnonObjectHeaderBigobj>(file, 0)
     } else if start.starts_with(b"MZ") {
         let (signature, length) = (start.u32_at(PE_OFFSET_AT).into(), PE_SIGNATURE.len() as u64);
         if file.read(signature, length, "the PE header")? != PE_SIGNATURE {
-            return Ok(Foreign::Unknown);
+            return Ok(None);
         }
         sections::<pe::ImageFileHeader>(file, signature + length)
     } else {
         sections::<pe::ImageFileHeader>(file, 0)
-    };
-    host::scan(scanner, file, sections)
+    }))
 }
 
 fn sections<Header: CoffHeader>(file: &Span, mut offset: u64) -> Result<Vec<Section>, Error> {

@@ -37,6 +37,10 @@ pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error>
     }
 }
 
+pub(crate) fn host_sections(file: &Span) -> Option<Vec<Section>> {
+    sections(file, &read_header(file).ok()?).ok()
+}
+
 /// Whether these bytes start a cubin.
 pub(crate) fn is_cubin(start: &[u8]) -> bool {
     start.starts_with(MAGIC) && start.u16_at(18) == MACHINE_CUDA

@@ -10,7 +10,7 @@ use crate::{Compression, Error, Foreign, Image, Kind, Span, limits};
 
 /// The magic number, version 1 and a header size of 16.
 pub(crate) const MAGIC: [u8; 8] = [0x50, 0xed, 0x55, 0xba, 1, 0, 16, 0];
-const HEADER_SIZE: u64 = 16;
+pub(crate) const HEADER_SIZE: u64 = 16;
 const ENTRY_HEADER_SIZE: usize = 64;
 /// Toolkits older than compression write no field past the flags.
 const SHORTEST_ENTRY_HEADER: u64 = 48;
@@ -50,6 +50,18 @@ const FLAG_SUFFIX_F: u64 = 0x20_0000;
 pub(crate) fn has_entry(start: &[u8]) -> bool {
     start.starts_with(&MAGIC)
         && start.u16_at(HEADER_SIZE as usize + field::VERSION) == ENTRY_VERSION
+}
+
+/// The size of the fatbin that these bytes start, if they do.
+pub(crate) fn outline(header: &[u8]) -> Option<u64> {
+    header.starts_with(&MAGIC).then(|| header.u64_at(8).saturating_add(HEADER_SIZE))
+}
+
+/// The same for an entry, with its target.
+pub(crate) fn outline_entry(header: &[u8]) -> Option<(u64, Option<Target>)> {
+    let header_size = u64::from(header.u32_at(field::HEADER_SIZE));
+    let size = header.u64_at(field::PAYLOAD_SIZE).saturating_add(header_size);
+    (header_size >= SHORTEST_ENTRY_HEADER).then(|| (size, target(header)))
 }
 
 /// Lists a file that is one fatbin or several.
@@ -148,6 +160,22 @@ fn describe(header: &[u8], payload: Span, fatbin: u32) -> Image {
         KIND_TILE_IR => Kind::TileIr,
         other => Kind::Unknown(other),
     };
+    let name_size =
+        u64::from(header.u32_at(field::NAME_LENGTH)).min(limits::PATH_LENGTH.most) as usize;
+    let name =
+        until_nul(header.get(header.u32_at(field::NAME) as usize..).unwrap_or_default(), name_size);
+    let name = String::from_utf8_lossy(name.trim_ascii());
+    let mut image = Image { fatbin: Some(fatbin), ..Image::plain(kind, target(header), payload) };
+    if !name.is_empty() {
+        image.source_name = Some(name.into_owned());
+    }
+    if kind == Kind::Ptx {
+        image.ptx_version = Some((header.u16_at(field::MAJOR), header.u16_at(field::MINOR)));
+    }
+    image
+}
+
+fn target(header: &[u8]) -> Option<Target> {
     let flags = header.u64_at(field::FLAGS);
     let features = if flags & FLAG_SUFFIX_A != 0 {
         Features::Architecture
@@ -156,20 +184,7 @@ fn describe(header: &[u8], payload: Span, fatbin: u32) -> Image {
     } else {
         Features::Baseline
     };
-    let arch = Some(Target { sm: header.u32_at(field::SM), features }).filter(|arch| arch.sm != 0);
-    let name_size =
-        u64::from(header.u32_at(field::NAME_LENGTH)).min(limits::PATH_LENGTH.most) as usize;
-    let name =
-        until_nul(header.get(header.u32_at(field::NAME) as usize..).unwrap_or_default(), name_size);
-    let name = String::from_utf8_lossy(name.trim_ascii());
-    let mut image = Image { fatbin: Some(fatbin), ..Image::plain(kind, arch, payload) };
-    if !name.is_empty() {
-        image.source_name = Some(name.into_owned());
-    }
-    if kind == Kind::Ptx {
-        image.ptx_version = Some((header.u16_at(field::MAJOR), header.u16_at(field::MINOR)));
-    }
-    image
+    Some(Target { sm: header.u32_at(field::SM), features }).filter(|arch| arch.sm != 0)
 }
 
 /// Lists the images that `nvcc --concat` compressed together into `whole`.

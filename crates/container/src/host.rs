@@ -41,7 +41,7 @@ impl Section {
         self.name == name || self.name == name[..8]
     }
 
-    fn holds_fatbins(&self) -> bool {
+    pub fn holds_fatbins(&self) -> bool {
         self.is(RUNNABLE) || self.is(RELOCATABLE)
     }
 

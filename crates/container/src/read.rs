@@ -3,6 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
+use cubinscope_api::Target;
+
 use crate::{Error, limits};
 
 /// A file that can be read at any offset. Offsets are `u64` because `usize` is 32 bits in wasm.
@@ -12,6 +14,9 @@ pub trait ReadAt: Send + Sync {
 
     /// Fills `buffer` from `offset`. Callers stay within [`size`](Self::size).
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// Hears of each image that a scan finds in it, so that a slow file can show more than its bytes read.
+    fn found(&self, _member: Option<&str>, _arch: Option<Target>) {}
 }
 
 impl ReadAt for Vec<u8> {
@@ -41,6 +46,10 @@ impl Span {
     /// The whole of a file.
     pub fn new(file: Arc<dyn ReadAt>) -> Self {
         Self { size: file.size(), start: 0, file, crc: None }
+    }
+
+    pub(crate) fn file(&self) -> Arc<dyn ReadAt> {
+        self.file.clone()
     }
 
     /// The same bytes, which [`read_all`](Self::read_all) then checks.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::identify::{Format, identify};
 use crate::image::LatestGroup;
 use crate::limits::{self, Limit};
-use crate::{Error, Foreign, Image, Span, ar, coff, dump, elf, fatbin, pickle, zip};
+use crate::{Error, Foreign, Image, ReadAt, Span, ar, coff, dump, elf, fatbin, pickle, zip};
 
 /// A damaged file can have a fault in every header, and the first ones say enough.
 const MOST_WARNINGS: usize = 1000;
@@ -92,6 +92,7 @@ pub(crate) enum Outcome {
 /// The state of a scan within one file. Each format's module reports to it.
 pub(crate) struct Scanner<'a> {
     scan: &'a mut Scan,
+    outermost: Arc<dyn ReadAt>,
     path: Option<Arc<str>>,
     depth: u64,
     unpacked: u64,
@@ -104,7 +105,15 @@ impl<'a> Scanner<'a> {
     fn new(scan: &'a mut Scan, path: Option<Arc<str>>, file: &Span) -> Self {
         scan.binaries += 1;
         let unpacked_limit = limits::unpacked_size(file.size());
-        Self { scan, path, depth: 0, unpacked: 0, unpacked_limit, linked_modules: None }
+        Self {
+            scan,
+            outermost: file.file(),
+            path,
+            depth: 0,
+            unpacked: 0,
+            unpacked_limit,
+            linked_modules: None,
+        }
     }
 
     pub fn file(&mut self, file: Span) -> Outcome {
@@ -189,6 +198,7 @@ impl<'a> Scanner<'a> {
 
     pub fn push(&mut self, image: Image) -> Result<(), Error> {
         limits::ENTRIES.check(self.scan.images.len() as u64 + 1)?;
+        self.outermost.found(self.path.as_deref(), image.arch);
         self.scan.images.push(Image {
             member: self.path.clone(),
             binary: self.scan.binaries,

@@ -4,14 +4,19 @@
 //! short reads go through a cache of blocks, which all files share.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
-use cubinscope_core::{Input, ReadAt};
+use cubinscope_api::Target;
+use cubinscope_core::ReadAt;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, FileReaderSync};
+
+use crate::progress;
 
 /// A block after a jump is short, and each that follows on from the last is twice as long.
 const SHORTEST_BLOCK: u64 = 8 << 10;
@@ -27,9 +32,6 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     fn file(this: &GivenFile) -> Blob;
-
-    #[wasm_bindgen(js_namespace = workerShell)]
-    fn progressed(bytes: usize);
 }
 
 thread_local! {
@@ -37,6 +39,8 @@ thread_local! {
     static BLOBS: RefCell<Vec<Blob>> = const { RefCell::new(Vec::new()) };
     /// The latest first.
     static BLOCKS: RefCell<VecDeque<Block>> = const { RefCell::new(VecDeque::new()) };
+    /// What was read ahead, by blob and start.
+    static HEADERS: RefCell<BTreeMap<(usize, u64), Vec<u8>>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 struct Block {
@@ -51,25 +55,64 @@ impl Block {
     }
 }
 
-struct File {
+pub struct File {
+    pub path: String,
     blob: usize,
     size: u64,
 }
 
-impl GivenFile {
-    pub fn input(&self) -> Input {
-        let file = BLOBS.with_borrow_mut(|blobs| {
-            blobs.push(self.file());
-            File { blob: blobs.len() - 1, size: self.file().size() as u64 }
-        });
-        Input { name: self.path(), data: Arc::new(file) }
-    }
+/// Frees what was [kept](File::keep) for the scan.
+pub fn forget_headers() {
+    HEADERS.take();
 }
 
 impl File {
+    pub fn new(given: &GivenFile) -> Arc<Self> {
+        BLOBS.with_borrow_mut(|blobs| {
+            blobs.push(given.file());
+            Arc::new(Self {
+                path: given.path(),
+                blob: blobs.len() - 1,
+                size: given.file().size() as u64,
+            })
+        })
+    }
+
+    /// Reads while the worker does other things.
+    pub async fn read_later(&self, range: Range<u64>) -> Option<Vec<u8>> {
+        let bytes = JsFuture::from(self.slice(range).ok()?.array_buffer()).await.ok()?;
+        let bytes = Uint8Array::new(&bytes).to_vec();
+        progress::read(bytes.len());
+        Some(bytes)
+    }
+
+    pub fn keep(&self, start: u64, bytes: Vec<u8>) {
+        HEADERS.with_borrow_mut(|headers| headers.insert((self.blob, start), bytes));
+    }
+
+    /// Fills `buffer` if all of it was read ahead.
+    fn read_kept(&self, offset: u64, buffer: &mut [u8]) -> Option<()> {
+        HEADERS.with_borrow(|headers| {
+            let ((_, start), bytes) =
+                headers.range((self.blob, 0)..=(self.blob, offset)).next_back()?;
+            let rest = bytes.get(usize::try_from(offset - start).ok()?..)?;
+            buffer.copy_from_slice(rest.get(..buffer.len())?);
+            Some(())
+        })
+    }
+
+    fn was_read_ahead(&self) -> bool {
+        HEADERS.with_borrow(|headers| {
+            headers.range((self.blob, 0)..(self.blob + 1, 0)).next().is_some()
+        })
+    }
+
+    fn slice(&self, Range { start, end }: Range<u64>) -> Result<Blob, JsValue> {
+        BLOBS.with_borrow(|blobs| blobs[self.blob].slice_with_f64_and_f64(start as f64, end as f64))
+    }
+
     fn read_uncached(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let (start, end) = (offset as f64, (offset + buffer.len() as u64) as f64);
-        let part = BLOBS.with_borrow(|blobs| blobs[self.blob].slice_with_f64_and_f64(start, end));
+        let part = self.slice(offset..offset + buffer.len() as u64);
         let bytes = part.and_then(|part| FileReaderSync::new()?.read_as_array_buffer(&part));
         let bytes = bytes.ok().map(|bytes| Uint8Array::new(&bytes));
         // A browser refuses a file that has changed since it was chosen.
@@ -78,7 +121,7 @@ impl File {
                 io::Error::other("it was changed or removed after it was opened, so open it again")
             })?;
         bytes.copy_to(buffer);
-        progressed(buffer.len());
+        progress::read(buffer.len());
         Ok(())
     }
 
@@ -107,9 +150,19 @@ impl ReadAt for File {
         self.size
     }
 
+    fn found(&self, member: Option<&str>, arch: Option<Target>) {
+        // Reading ahead has counted them already.
+        if !self.was_read_ahead() {
+            progress::found(member.unwrap_or(&self.path), arch);
+        }
+    }
+
     fn read_exact_at(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {
         if offset.saturating_add(buffer.len() as u64) > self.size {
             return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        if self.read_kept(offset, buffer).is_some() {
+            return Ok(());
         }
         if buffer.len() as u64 >= LONGEST_BLOCK / 2 {
             return self.read_uncached(offset, buffer);

@@ -1,14 +1,18 @@
 //! The Web Worker: lets the core read the user's files, and passes the page's requests to it.
 
 mod file;
+mod progress;
+mod read_ahead;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
+use cubinscope_core::Input;
 use cubinscope_protocol::{Calculation, Refusal, Request, Settings};
 use cubinscope_session::{Session, calculate};
 use wasm_bindgen::prelude::*;
 
-use file::GivenFile;
+use file::{File, GivenFile};
 
 #[wasm_bindgen]
 extern "C" {
@@ -18,19 +22,36 @@ extern "C" {
 
 thread_local! {
     static SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };
+    /// The files of the next request.
+    static GIVEN: RefCell<Vec<Arc<File>>> = const { RefCell::new(Vec::new()) };
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
+}
+
+/// Takes the files that come with the next request.
+#[wasm_bindgen]
+pub async fn receive(files: Vec<GivenFile>) {
+    let files: Vec<_> = files.iter().map(File::new).collect();
+    if SESSION.with_borrow(Option::is_none) {
+        read_ahead::read_headers(&files).await;
+    }
+    GIVEN.set(files);
 }
 
 /// Answers a request in postcard. Until files are open, a request is just a name for the files that it brings.
 #[wasm_bindgen]
-pub fn answer(request: &[u8], files: Vec<GivenFile>) -> Vec<u8> {
-    std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
-    let inputs = files.iter().map(GivenFile::input).collect();
+pub fn answer(request: &[u8]) -> Vec<u8> {
+    let input = |file: Arc<File>| Input { name: file.path.clone(), data: file };
+    let inputs: Vec<_> = GIVEN.take().into_iter().map(input).collect();
     let answer = SESSION.with_borrow_mut(|slot| match slot {
         Some(session) => postcard::to_allocvec(
             &read(request)
                 .and_then(|(request, settings)| session.respond(request, settings, inputs)),
         ),
-        None if files.is_empty() => postcard::to_allocvec(&answer_without_files(request)),
+        None if inputs.is_empty() => postcard::to_allocvec(&answer_without_files(request)),
         None => {
             let name = String::from_utf8_lossy(request).into_owned();
             postcard::to_allocvec(&Session::open(name, inputs).map(|(opened, session)| {
@@ -39,6 +60,7 @@ pub fn answer(request: &[u8], files: Vec<GivenFile>) -> Vec<u8> {
             }))
         }
     });
+    file::forget_headers();
     answer.expect("answers are plain data")
 }
 

@@ -34,7 +34,7 @@ const CRATES: &[(&str, Kind, &[&str])] = &[
     ("protocol", Library, &["api"]),
     ("session", Library, &["api", "sass", "analysis", "core", "protocol"]),
     ("cli", Program, &["api", "sass", "core", "protocol", "session"]),
-    ("worker", Browser, &["core", "protocol", "session"]),
+    ("worker", Browser, &["api", "container", "core", "protocol", "session"]),
     ("web", Browser, &["api", "protocol"]),
     ("sassgen", Program, &["sass"]),
     ("wasm-bench", Program, &["sass"]),
