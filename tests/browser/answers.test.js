@@ -82,3 +82,34 @@ test('the table exports the functions that pass the filter', async () => {
   assert.equal(rows.length, 2);
   assert.match(rows[1] ?? '', /^0,sm_90,tour\.sm_90\.cubin,_Z5spilliPKfPf,.*,true,32,184,0,0,344,372,/);
 });
+
+test('the calculator and its links read sizes as the command line does', async () => {
+  const page = await visit('#example=fp64&kernel=saxpy&drawer=occupancy&block=16x16&dynamic-shared=48K');
+  // An H100 has 228 KiB for blocks of 48 + 1 KiB: four blocks of eight warps, of 64.
+  const share = page.locator('.occupancy .share');
+  await share.getByText('50%').waitFor();
+  await page.getByLabel('Dynamic shared', { exact: true }).fill('48 apples');
+  await page.getByRole('alert').getByText('48 apples').waitFor();
+  assert.equal(await share.count(), 0);
+});
+
+test('the overview names a debug build, puts unmarked spills first, and explains the sizes of a wheel', async () => {
+  const page = await visit();
+  await give(page, 'tests/fixtures/cubins/tour.sm_90.debug.cubin');
+  await page
+    .getByRole('list', { name: /^Findings/ })
+    .getByText('debug build', { exact: true })
+    .waitFor();
+
+  await give(page, 'tests/fixtures/answers/tour.unmarked.cubin');
+  await page.getByRole('heading', { name: 'tour.unmarked.cubin' }).waitFor();
+  const names = page.getByRole('table', { name: 'Functions' }).locator('b');
+  await page.getByRole('button', { name: 'Spills' }).click();
+  await eventually(async () => assert.equal(await names.first().innerText(), 'spill'));
+  await page.getByRole('button', { name: 'Spills' }).click();
+  await eventually(async () => assert.equal(await names.last().innerText(), 'spill'));
+
+  await give(page, 'tests/fixtures/gate/spill.whl');
+  await page.getByRole('heading', { name: 'spill.whl' }).waitFor();
+  await page.getByText('before the archive was zipped').waitFor();
+});

@@ -136,3 +136,13 @@ test('the example compares two profiles', async () => {
     .getByRole('row', { name: /:61 1,226 → 582/ })
     .waitFor();
 });
+
+test("a report's text never stands under the name of a rebuilt cubin", async () => {
+  const page = await compare('tests/fixtures/profiles/tour.small.ncu-rep', EDITED);
+  await page.getByText(/^7 functions: 2 changed/).waitFor();
+  await table(page).getByText('damp').click();
+  await lines(page)
+    .getByRole('button', { name: /^edited\.cu:37/ })
+    .waitFor();
+  assert.doesNotMatch(await lines(page).innerText(), /x\[i\] \* 0\.97/);
+});

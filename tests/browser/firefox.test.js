@@ -58,6 +58,7 @@ test('Firefox opens a file, ties the panes together, scrolls and sends nothing',
   await (await find('.sass .opcode', 'ISETP')).click();
   await find('.source [aria-selected=true]', 'if (i < n)');
 
+  await page.keyboard.press('/');
   await (await find('[role=option]', 'spill')).click();
   await find('.sass .opcode', 'STL');
   await page.keyboard.press('3');

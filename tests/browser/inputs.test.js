@@ -1,15 +1,11 @@
 // What people really have, sound or not.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { eventually, give, giveFolder, openKernel, pane, ROOT, row, selected, TOUR, visit } from './site.js';
+import { eventually, give, giveFolder, openKernel, pane, read, row, selected, TOUR, visit } from './site.js';
 
 /** @param {string} name */
 const input = (name) => `tests/fixtures/inputs/${name}`;
-/** @param {string} path */
-const read = (path) => readFileSync(join(ROOT, path));
 /** @param {import('playwright-core').Page} page */
 const kernelNames = (page) => page.getByRole('listbox').locator('b').allTextContents();
 

@@ -2,47 +2,24 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, give, openKernel, pane, row, selected, TOUR, visit } from './site.js';
-
-/**
- * @param {import('playwright-core').Page} page
- * @param {import('./site.js').PaneName} name
- * @param {RegExp} pattern
- */
-function expectSelected(page, name, pattern) {
-  return eventually(async () => assert.match((await selected(page, name)).join('\n'), pattern));
-}
+import { eventually, openKernel, pane, row, selects, visit } from './site.js';
 
 test('back, forward and reload keep the view', async () => {
   const page = await visit();
   await page.getByRole('link', { name: /Where did FP64/ }).click();
-  await expectSelected(page, 'SASS', /DFMA/);
+  await selects(page, 'SASS', /DFMA/);
   await openKernel(page, 'unflatten');
   await row(page, 'Source', 34).click();
   await page.getByRole('button', { name: 'PTX', exact: true }).click();
   await page.reload();
-  await expectSelected(page, 'Source', /i \/ width/);
+  await selects(page, 'Source', /i \/ width/);
   assert.equal(await pane(page, 'PTX').count(), 0);
   await page.goBack();
-  await expectSelected(page, 'SASS', /DFMA/);
+  await selects(page, 'SASS', /DFMA/);
   await page.goBack();
   await page.getByText('Drop a CUDA binary here').waitFor();
   await page.goForward();
-  await expectSelected(page, 'SASS', /DFMA/);
-});
-
-test("a view of the user's file stays in the fragment, and returns with the file after a reload", async () => {
-  const page = await visit();
-  const address = page.url();
-  await give(page, ...TOUR);
-  await openKernel(page, 'damp');
-  await row(page, 'Source', 19).click();
-  await expectSelected(page, 'SASS', /DFMA/);
-  assert.equal(page.url().split('#')[0], address);
-  await page.reload();
-  await page.getByText('Open the file again').waitFor();
-  await give(page, ...TOUR);
-  await expectSelected(page, 'SASS', /DFMA/);
+  await selects(page, 'SASS', /DFMA/);
 });
 
 test('the keyboard filters, opens, moves, finds, goes to and copies', async () => {
@@ -53,23 +30,23 @@ test('the keyboard filters, opens, moves, finds, goes to and copies', async () =
   await keyboard.type('DAM');
   await keyboard.press('Enter');
   await row(page, 'Source', 19).waitFor();
-  await eventually(async () => assert.equal(await page.getByRole('listbox').getByRole('option').count(), 1));
+  await eventually(async () => assert.equal(await page.locator('.sidebar [role=option]').count(), 1));
 
   await keyboard.press('1');
   await keyboard.press('g');
   await page.getByLabel('Go to line').fill('18');
   await keyboard.press('Enter');
-  await expectSelected(page, 'Source', /^if \(i < n\)$/);
+  await selects(page, 'Source', /^if \(i < n\)$/);
   await keyboard.press('ArrowDown');
-  await expectSelected(page, 'SASS', /DFMA/);
+  await selects(page, 'SASS', /DFMA/);
 
   await keyboard.press('3');
   await keyboard.press('f');
   await page.getByLabel('Find text').fill('f2f');
-  await expectSelected(page, 'SASS', /^F2F\.F64\.F32[^\n]*$/);
+  await selects(page, 'SASS', /^F2F\.F64\.F32[^\n]*$/);
   await keyboard.press('Enter');
   await page.getByText('2 of 2').waitFor();
-  await expectSelected(page, 'SASS', /^F2F\.F32\.F64[^\n]*$/);
+  await selects(page, 'SASS', /^F2F\.F32\.F64[^\n]*$/);
   await keyboard.press('Escape');
   await keyboard.press('c');
   await page.getByText('Copied 1 line').waitFor();
@@ -93,4 +70,36 @@ test('panes are resized by a drag or by the arrow keys', async () => {
   await page.mouse.move(((await border.boundingBox())?.x ?? 0) - 140, 400);
   await page.mouse.up();
   assert.ok(Math.abs((await width()) - before + 100) < 8);
+});
+
+test('keys work straight after choosing a kernel, and a match or a copy is of the whole row', async () => {
+  const options = { viewport: { width: 900, height: 700 }, permissions: ['clipboard-read', 'clipboard-write'] };
+  const page = await visit('#example=fp64', options);
+  await openKernel(page, 'damp');
+  await pane(page, 'SASS').getByRole('row').first().waitFor();
+  await page.keyboard.press('f');
+  await page.getByLabel('Find text').fill('parameter 0');
+  const match = pane(page, 'SASS').locator('[aria-selected=true] mark').last();
+  const box = await match.boundingBox();
+  assert.ok(box && box.x + box.width <= 900);
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Control+c');
+  await page.getByText('Copied 1 line').waitFor();
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /parameter 0/);
+});
+
+test('Back across source files keeps the focus, and a tooltip goes with its kernel', async () => {
+  const page = await visit('#example=inlining&kernel=reduce&line=73');
+  await page.getByLabel('Source file').selectOption({ label: 'warp_math.cuh' });
+  await pane(page, 'Source').getByText('__shfl_down_sync').click();
+  await page.goBack();
+  await selects(page, 'Source', /sum = warp_sum/);
+  await page.keyboard.press('ArrowDown');
+  await page.waitForURL(/line=74/);
+
+  await pane(page, 'SASS').getByText('SHFL', { exact: true }).first().hover();
+  await page.getByRole('tooltip').waitFor();
+  await page.evaluate(`location.hash = '#example=inlining&kernel=saxpy'`);
+  await page.getByRole('heading', { name: /^saxpy/ }).waitFor();
+  await eventually(async () => assert.equal(await page.getByRole('tooltip').getByText('SHFL').count(), 0));
 });

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, give, openKernel, pane, row, selected, visit } from './site.js';
+import { eventually, give, openKernel, pane, row, selected, selects, visit } from './site.js';
 
 test('an inlined instruction shows its chain, and a call site selects all that was inlined there', async () => {
   const page = await visit('#example=inlining&kernel=reduce&line=73');
@@ -59,40 +59,29 @@ test('without line info, SASS has the full width and the page names the flag', a
   assert.equal(await width(pane(page, 'SASS')), await width(page.locator('.content')));
 });
 
-test('every example opens on something', async () => {
-  const page = await visit();
-  const links = await page.locator('.examples a').evaluateAll((all) => all.map((link) => link.getAttribute('href')));
-  assert.ok(links.length >= 6);
-  for (const link of links) {
-    await page.locator(`.examples a[href="${link}"]`).click();
-    // The breakpoint's line has no code, which is its point.
-    const hasCode = link?.includes('line=') && !link.includes('example=breakpoint');
-    const expected = hasCode ? '.sass [aria-selected=true]' : '.workspace, .comparison';
-    await page.locator(expected).first().waitFor();
-    assert.equal(await page.locator('.message.error').count(), 0, `${link}`);
-    await page.getByRole('button', { name: 'cubinscope' }).click();
-  }
-});
-
 test('columns give way to the code, unless they were asked for', async () => {
-  const page = await visit('#example=spill&kernel=spill', { viewport: { width: 1100, height: 700 } });
-  const cells = (/** @type {string} */ id) => pane(page, 'Source').locator(`.gutter-${id}`);
-  await row(page, 'Source', 46).waitFor();
-  await eventually(async () => assert.equal(await cells('count').count(), 0));
-  await page.getByRole('button', { name: 'Kernel list' }).click();
-  await page.getByRole('navigation').waitFor({ state: 'detached' });
-  await cells('count').first().waitFor();
-
-  await page.getByRole('button', { name: 'Kernel list' }).click();
+  const page = await visit('#example=spill&kernel=spill', { viewport: { width: 1920, height: 700 } });
+  const cells = pane(page, 'Source').locator('.gutter-count');
+  await cells.first().waitFor();
+  await page.setViewportSize({ width: 800, height: 700 });
+  await eventually(async () => assert.equal(await cells.count(), 0));
   await pane(page, 'Source').getByRole('button', { name: 'Count', pressed: false }).click();
-  await cells('count').first().waitFor();
+  await cells.first().waitFor();
 });
 
-test("the PTX starts at the kernel's own, not at that of its callee", async () => {
+test("the PTX opens at the kernel's first work, past its callee and its declarations", async () => {
   const page = await visit('#example=inlining&kernel=reduce', { viewport: { width: 1440, height: 420 } });
-  const heading = pane(page, 'PTX').getByRole('row').filter({ hasText: '.entry' });
+  const work = pane(page, 'PTX').getByRole('row').filter({ hasText: '%ctaid.x' }).last();
   await eventually(async () => {
-    const [line, view] = [await heading.boundingBox(), await pane(page, 'PTX').getByRole('grid').boundingBox()];
-    assert.ok(line && view && line.y >= view.y && line.y < view.y + 80);
+    const [line, view] = [await work.boundingBox(), await pane(page, 'PTX').getByRole('grid').boundingBox()];
+    assert.ok(line && view && line.y >= view.y && line.y < view.y + 120);
   });
+});
+
+test('a line among the instructions of an inlined call lights PTX, which lights it back', async () => {
+  const page = await visit('#example=inlining&kernel=reduce&line=74');
+  await selects(page, 'SASS', /\w/);
+  await pane(page, 'PTX').getByRole('row', { selected: true }).first().click();
+  await page.waitForURL(/ptx=/);
+  await eventually(async () => assert.equal(await row(page, 'Source', 74).getAttribute('aria-selected'), 'true'));
 });

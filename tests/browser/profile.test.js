@@ -63,7 +63,7 @@ test('the next hottest line follows the chosen count', async () => {
   await selects(/^tile\[/);
   await page.keyboard.press('h');
   await selects(/^out\[/);
-  await button(page, 'Bank conflicts').click();
+  await page.getByLabel('Rank by').selectOption('bank-conflicts');
   await shows(row(page, 'Source', 61), /100\.0%/);
   await shows(row(page, 'Source', 59), /^[^%]*$/);
 });
@@ -81,7 +81,7 @@ test('repeats can be stepped through and summed', async () => {
 test('inlined code moves to its call site', async () => {
   const page = await openLaunch('tour.full.ncu-repz', 'reduce');
   await shows(page.locator('.hottest ol'), /warp_math\.cuh:4/);
-  await button(page, 'Bill to call site').click();
+  await button(page, 'By call site').click();
   await shows(page.locator('.hottest ol'), /^(?!.*warp_math).*tour\.cu:73/);
 });
 

@@ -6,11 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { publish, visitHost } from './host.js';
-import { blankPage, eventually, give, openKernel, ROOT, selected, server, TOUR, visit } from './site.js';
-
-/** @param {import('playwright-core').Page} page @param {'Source' | 'SASS'} pane @param {RegExp} pattern */
-const selects = (page, pane, pattern) =>
-  eventually(async () => assert.match((await selected(page, pane)).join(), pattern));
+import { blankPage, give, openKernel, ROOT, read, selects, server, TOUR, visit } from './site.js';
 
 test('Embed says what the zip discloses, and its snippet shows the same view', async () => {
   const site = await visit('#example=fp64&kernel=damp&line=19&panes=source,sass');
@@ -48,6 +44,10 @@ test('the site in one file works from a disk, and loads nothing', async () => {
   await page.getByRole('button', { name: 'cubinscope' }).click();
   await give(page, ...TOUR);
   await openKernel(page, 'reduce');
+  await page.getByRole('button', { name: 'Embed' }).click();
+  const download = page.waitForEvent('download');
+  await page.getByRole('button', { name: 'Download cubinscope.js' }).click();
+  assert.ok(read('dist/cubinscope.js').equals(await readFile(await (await download).path())));
   assert.deepEqual(
     trouble.filter((text) => !text.startsWith('blob:') && text !== address),
     [],
@@ -59,4 +59,10 @@ test("the widget's page of the manual has it running", async () => {
   await page.goto(`${server.url}docs/widget.html`);
   await selects(page, 'Source', /warp_sum/);
   await selects(page, 'SASS', /SHFL/);
+});
+
+test('Embed says that the zip leaves the profile out', async () => {
+  const page = await visit('#example=profile&kernel=damp');
+  await page.getByRole('button', { name: 'Embed' }).click();
+  await page.getByText('the code without the profile').waitFor();
 });

@@ -1,12 +1,13 @@
 // What every test of the site starts from: `visit` gives a page, and the rest finds things on it.
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after, afterEach } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { launchChromium, serve } from './harness.js';
+import { launchChromium, ROOT, serve } from './harness.js';
 
 export { give, ROOT } from './harness.js';
 
@@ -16,7 +17,10 @@ export { give, ROOT } from './harness.js';
 /** The tour's cubin for sm_90, and its two sources. */
 export const TOUR = ['tour.sm_90.cubin', 'tour.cu', 'warp_math.cuh'].map((name) => `www/examples/tour/${name}`);
 
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+
+/** @param {string} path From the repository's root. */
+export const read = (path) => readFileSync(join(ROOT, path));
 
 export const server = await serve();
 const browser = await launchChromium();
@@ -88,10 +92,22 @@ export async function selected(page, name) {
 }
 
 /**
+ * Waits until the selected rows of a pane, one a line, match.
+ * @param {Page} page
+ * @param {PaneName} name
+ * @param {RegExp} pattern
+ */
+export function selects(page, name, pattern) {
+  return eventually(async () => assert.match((await selected(page, name)).join('\n'), pattern));
+}
+
+/**
  * @param {Page} page
  * @param {string} name The start of the kernel's name.
  */
 export async function openKernel(page, name) {
+  // Beside an open kernel, the list drops down from its filter.
+  await page.getByRole('searchbox').focus();
   await page
     .getByRole('listbox')
     .getByRole('option', { name: new RegExp(`^${name}\\b`) })
@@ -101,21 +117,53 @@ export async function openKernel(page, name) {
 }
 
 /**
- * Opens a folder that lasts as long as the test.
+ * Writes a folder named `project` that lasts as long as the test, and returns its path.
+ * @param {import('node:test').TestContext} test
+ * @param {Record<string, string | Buffer>} files Contents by path.
+ */
+export async function makeFolder(test, files) {
+  const parent = await mkdtemp(join(tmpdir(), 'cubinscope-'));
+  test.after(() => rm(parent, { recursive: true }));
+  const folder = join(parent, 'project');
+  await mkdir(folder);
+  for (const [path, contents] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), contents);
+  }
+  return folder;
+}
+
+/**
+ * Opens a folder through the file dialog.
  * @param {import('node:test').TestContext} test
  * @param {Page} page
  * @param {Record<string, string | Buffer>} files Contents by path.
  */
 export async function giveFolder(test, page, files) {
-  const parent = await mkdtemp(join(tmpdir(), 'cubinscope-'));
-  test.after(() => rm(parent, { recursive: true }));
-  for (const [path, contents] of Object.entries(files)) {
-    await mkdir(dirname(join(parent, 'project', path)), { recursive: true });
-    await writeFile(join(parent, 'project', path), contents);
-  }
+  const folder = await makeFolder(test, files);
   const dialog = page.waitForEvent('filechooser');
   await page.getByRole('button', { name: 'Open folder' }).click();
-  await (await dialog).setFiles(join(parent, 'project'));
+  await (await dialog).setFiles(folder);
+}
+
+/**
+ * Drags files or folders from the desktop, and lets go on the words of a drop target.
+ * @param {Page} page
+ * @param {RegExp} words
+ * @param {string[]} files Absolute paths.
+ */
+export async function drop(page, words, ...files) {
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  /** @type {(type: any, at: {x: number, y: number}) => Promise<unknown>} */
+  const drag = (type, at) => browser.send('Input.dispatchDragEvent', { type, data, ...at });
+  await drag('dragEnter', { x: 200, y: 200 });
+  await drag('dragOver', { x: 200, y: 200 });
+  const box = await page.locator('.drop-targets').getByText(words).boundingBox();
+  assert.ok(box);
+  const middle = { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  // The first move to another element only enters it.
+  for (const type of ['dragOver', 'dragOver', 'drop']) await drag(type, middle);
 }
 
 /**

@@ -218,3 +218,22 @@ test('it runs under the documented policy, and names what a stricter one lacks',
     assert.ok((await page.getByRole('alert').textContent())?.includes(fix), fix);
   }
 });
+
+test('a comparison takes a part of a name, and fails on a baseline that cannot be read', async () => {
+  const newer = 'src="/tests/fixtures/diff/edited.cubin"';
+  const page = await visitHost(`<cubin-scope ${newer} baseline="${CUBIN}" kernel="dam"></cubin-scope>`);
+  await page.locator('.old.lone', { hasText: 'DFMA' }).waitFor();
+
+  const broken = await visitHost(`<cubin-scope ${newer} baseline="/www/icon.svg"></cubin-scope>`);
+  await broken.getByRole('alert').getByText('icon.svg').waitFor();
+  assert.deepEqual(await broken.evaluate('events.map(({ type }) => type)'), ['cubin-error']);
+});
+
+test('on a phone, the drawer is in view and only it and the panes scroll', async () => {
+  const widget = `<cubin-scope ${TOUR_FILES} kernel="damp" line="19" drawer="findings"></cubin-scope>`;
+  const page = await visitHost(widget, { viewport: { width: 390, height: 844 } });
+  const finding = await page.locator('.finding').first().boundingBox();
+  const frame = await page.locator('cubin-scope').boundingBox();
+  assert.ok(finding && frame && finding.y + 40 < frame.y + frame.height);
+  assert.ok(await page.locator('.screen').evaluate((screen) => screen.scrollHeight <= screen.clientHeight));
+});

@@ -1,6 +1,7 @@
 // The ways that files reach the page. None of them reads a file.
 
-const scriptUrl = /** @type {HTMLScriptElement | null} */ (document.currentScript)?.src;
+const ownScript = /** @type {HTMLScriptElement | null} */ (document.currentScript);
+const scriptUrl = ownScript?.src;
 
 /** Folders that hold many files, and neither sources nor device code. */
 const SKIPPED_FOLDERS = new Set(['.git', '.hg', '.svn', 'node_modules']);
@@ -89,6 +90,12 @@ const fileSources = {
   },
 
   scriptAddress: () => scriptUrl || undefined,
+
+  saveScript() {
+    const download = 'cubinscope.js';
+    if (scriptUrl) Object.assign(document.createElement('a'), { href: scriptUrl, download }).click();
+    else fileSources.save(download, ownScript?.text ?? '');
+  },
 
   /**
    * @param {string} name

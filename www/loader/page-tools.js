@@ -7,7 +7,9 @@ const pageTools = {
    */
   forwardKey(event, target) {
     target.focus();
-    target.dispatchEvent(new KeyboardEvent(event.type, event));
+    // The copy bubbles up to the listener that is running now, which cannot be entered twice.
+    const copy = new KeyboardEvent(event.type, event);
+    queueMicrotask(() => target.dispatchEvent(copy));
   },
 
   hasMarkedText: () => String(getSelection() ?? '') !== '',

@@ -31,6 +31,8 @@ const TEXT_PER_BYTE: usize = 4;
 #[derive(Default)]
 pub struct LineTable {
     files: Vec<String>,
+    /// By file. 0 where none is recorded.
+    file_sizes: Vec<u64>,
     names: Vec<String>,
     frames: Vec<Frame>,
     rows: Vec<Vec<Row>>,
@@ -59,6 +61,12 @@ impl LineTable {
     /// The paths as recorded, each once.
     pub fn files(&self) -> &[String] {
         &self.files
+    }
+
+    /// The bytes that a file had when it was compiled. The compiler records them if it finds the file on disk.
+    pub fn file_size(&self, path: &str) -> Option<u64> {
+        let file = self.files.iter().position(|other| other == path)?;
+        self.file_sizes.get(file).copied().filter(|&size| size > 0)
     }
 
     /// The rows of a function, in rising order of offset.
@@ -295,6 +303,7 @@ impl Builder<'_> {
         self.budget = self.budget.checked_sub(path.len()).ok_or_else(too_many)?;
         Ok(*self.file_numbers.entry(path).or_insert_with_key(|path| {
             self.table.files.push(path.clone());
+            self.table.file_sizes.push(entry.map_or(0, |entry| entry.size()));
             self.table.files.len() as u32 - 1
         }))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cubinscope_api::Gencode;
+use cubinscope_api::{Gencode, Identity};
 use serde::{Deserialize, Serialize};
 
 /// The answer to a worker's first message, which brings the files to open.
@@ -30,16 +30,20 @@ pub struct Overview {
     pub members: u32,
     /// The mangled name of the only function, if the files hold just one.
     pub only_function: Option<String>,
-    /// Whether some file is a profile.
-    pub has_profile: bool,
+    /// The paths of the files that are profiles.
+    pub profiles: Vec<String>,
     /// Why a profile among the files was not opened.
     pub refused_profile: Option<String>,
 }
 
 impl Overview {
+    pub fn has_profile(&self) -> bool {
+        !self.profiles.is_empty()
+    }
+
     /// Whether there is a profile, such as a CSV, and no code to show it on.
     pub fn is_profile_alone(&self) -> bool {
-        self.has_profile && self.architectures.is_empty()
+        self.has_profile() && self.architectures.is_empty()
     }
 }
 
@@ -57,25 +61,9 @@ pub struct UndecodedImages {
     pub images: u32,
 }
 
-/// Offers the files that come with this request as sources. None is read until it is shown.
+/// Asks whether the open profiles have a use for the files that were opened with them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AddSources {
-    /// A recorded path that the first file stands for, whatever its name.
-    pub assign_to: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SourcesAdded {
-    /// Whether the function last shown names none of the new files.
-    pub unused: bool,
-}
-
-/// Settles which of several supplied files a recorded path means.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ChooseSource {
-    pub recorded: String,
-    pub supplied: String,
-}
+pub struct JudgeJoin;
 
 /// Reads the function names of a few more images, those of `arch` first.
 ///
@@ -231,4 +219,18 @@ pub struct Locate {
     pub name: String,
     /// Tells apart the copies that several images hold. One of another architecture stands for its counterpart.
     pub image: Option<u32>,
+}
+
+/// Describes a function so that it can be found in another build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identify {
+    pub function: FunctionId,
+}
+
+/// Finds what a function of another build became, among those indexed so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FindSuccessor {
+    pub arch: Gencode,
+    /// The answer to [`Identify`]: the function, and then those that it could be taken for.
+    pub namesakes: Vec<Identity>,
 }

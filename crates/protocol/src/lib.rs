@@ -38,6 +38,9 @@ query::queries! {
     FindInList -> Option<u32>,
     ListSizes -> Vec<Share>,
     Locate -> Option<FunctionId>,
+    Identify -> Vec<cubinscope_api::Identity>,
+    FindSuccessor -> Option<FunctionSummary>,
+    JudgeJoin -> bool,
 
     Calculate -> Calculation,
     ExportCsv -> CsvPart,

@@ -10,6 +10,8 @@ pub const DRAWER: &str = "drawer";
 pub const LIST: &str = "list";
 /// A register at an instruction, such as `R6.0x180`.
 pub const TRACE: &str = "trace";
+/// How to read a source file that has no byte-order mark.
+pub const ENCODING: &str = "encoding";
 
 /// Words that the listed functions must have in their names.
 pub const FILTER: &str = "filter";

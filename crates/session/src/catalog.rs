@@ -49,7 +49,7 @@ impl Session {
             members: images.iter().map(|image| &image.member).collect::<HashSet<_>>().len() as u32,
             only_function: only.map(|target| target.entries[0].name.mangled.clone()),
             first_arch,
-            has_profile: self.workspace.profile_names().len() > 0,
+            profiles: self.workspace.profile_names().map(str::to_owned).collect(),
             refused_profile: self.workspace.refused_profiles().first().map(ToString::to_string),
         }
     }

@@ -1,6 +1,5 @@
 //! What the page says about a function as a whole, and about each of its panes.
 
-use cubinscope_api::words::counted;
 use cubinscope_core::{Error, demangle};
 use cubinscope_protocol::{
     Answers, Describe, Fact, FunctionDetails, Pane, PaneDetails, PaneId, Refusal, SourceFile,
@@ -76,21 +75,15 @@ impl Session {
 
     fn source_file(&self, view: &View, file: u32) -> Result<SourceFile, Error> {
         let path = &view.files[file as usize];
-        let text = match &*self.source(path) {
+        let source = self.source(path);
+        let text = match &*source {
             Source::Missing => SourceText::Missing,
             Source::Ambiguous(paths) => SourceText::Ambiguous(paths.clone()),
-            Source::Unreadable(reason) => SourceText::Unreadable(reason.clone()),
-            Source::Found { supplied, text } => {
-                let (has, needs) = (text.source().line_count(), view.lines_with_code(file).last());
-                let caution = needs.filter(|&needs| needs > has).map(|needs| {
-                    format!(
-                        "`{supplied}` has {}, but the binary names line {needs}. It is not the text \
-                         that was compiled, so the other lines may be wrong too.",
-                        counted(has, "line")
-                    )
-                });
-                SourceText::Found { supplied: supplied.clone(), caution }
-            }
+            Source::Unreadable(error) => SourceText::Unreadable(error.to_string()),
+            Source::Found { file: supplied, .. } => SourceText::Found {
+                supplied: supplied.path.clone(),
+                doubt: source.doubt(view, file),
+            },
         };
         let rows =
             self.pane_rows(PaneId { function: view.id, file: Some(file), pane: Pane::SOURCE })?;
@@ -99,6 +92,7 @@ impl Session {
             label: view.file_label(file).to_owned(),
             text,
             first_row: self.first_row(&rows),
+            encodings: self.encodings_for(&source),
         })
     }
 }

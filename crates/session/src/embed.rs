@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cubinscope_protocol::{Answers, Bundle, Embed, Refusal};
 
 use crate::Session;
+use crate::sources::Source;
 use cubinscope_core::{Extract, short_name};
 
 const LONGEST_NAME: usize = 60;
@@ -18,7 +19,10 @@ impl Answers<Embed> for Session {
             .into_iter()
             .find(|&index| workspace.module(index).is_ok_and(|module| module.find(name).is_some()));
         let ptx = ptx.filter(|_| image.kind == cubinscope_api::ImageKind::Cubin);
-        let text = |path: &str| Some(self.source(path).text()?.source().text().into());
+        let text = |path: &str| match &*self.source(path) {
+            Source::Found { file, .. } => file.bytes(self.encoding()).ok(),
+            _ => None,
+        };
         let what = Extract {
             is_wanted: &|other| other == name,
             source: &|path| if with_sources { text(path) } else { None },

@@ -34,6 +34,11 @@ impl Labels {
         self.0.entry(short_name.to_owned()).or_default().entries.push(entry);
     }
 
+    /// The entries with this short name, in the order of their images.
+    pub fn namesakes(&self, short_name: &str) -> &[usize] {
+        self.0.get(short_name).map_or(&[], |namesakes| &namesakes.entries)
+    }
+
     pub fn of(&self, workspace: &Workspace, entries: &[Entry], entry: &Entry) -> Label {
         let namesakes = self.0.get(&entry.name.short).filter(|found| found.entries.len() > 1);
         if let Some(namesakes) = namesakes

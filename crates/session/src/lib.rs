@@ -25,6 +25,7 @@ mod names;
 mod occupancy;
 mod panes;
 mod profile;
+mod rebuild;
 mod resources;
 mod rows;
 mod seek;

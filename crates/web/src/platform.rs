@@ -1,6 +1,7 @@
 //! The browser, and the parts of `www/loader` that the page calls.
 
 mod client;
+pub mod history;
 pub mod served;
 
 pub use client::{Client, Failure};
@@ -57,6 +58,10 @@ extern "C" {
     #[wasm_bindgen(js_namespace = fileSources, js_name = scriptAddress)]
     pub fn script_address() -> Option<String>;
 
+    /// Hands this script to the browser as a download.
+    #[wasm_bindgen(js_namespace = fileSources, js_name = saveScript)]
+    pub fn save_script();
+
     #[wasm_bindgen(js_namespace = fileSources, js_name = pick)]
     fn pick_files(folder: bool, multiple: bool) -> Promise;
 
@@ -74,11 +79,20 @@ impl Files {
         Array::new().unchecked_into()
     }
 
-    /// The files that a promise yields, unless the user cancelled or there are none.
+    /// The files that a promise yields, unless the user cancelled.
     pub async fn promised(promise: Promise) -> Option<Self> {
-        let files: Self =
-            wasm_bindgen_futures::JsFuture::from(promise).await.ok()?.unchecked_into();
-        (files.length() > 0).then_some(files)
+        Some(wasm_bindgen_futures::JsFuture::from(promise).await.ok()?.unchecked_into())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length() == 0
+    }
+
+    /// Those that have one of these paths.
+    pub fn only(&self, paths: &[String]) -> Self {
+        let kept =
+            self.iter().filter(|file| paths.contains(&file.unchecked_ref::<GivenFile>().path()));
+        kept.collect::<Array>().unchecked_into()
     }
 
     /// These files and then `later`, which replace those of the same path.

@@ -1,6 +1,6 @@
 //! A source file's text, by line.
 
-use cubinscope_api::words::counted;
+use cubinscope_api::words::{count, counted};
 
 use super::Encoding;
 
@@ -9,6 +9,8 @@ pub struct SourceText {
     text: String,
     line_starts: Vec<usize>,
     has_bad_bytes: bool,
+    /// The bytes of its file.
+    size: usize,
 }
 
 impl SourceText {
@@ -20,15 +22,16 @@ impl SourceText {
     /// A byte-order mark outranks `encoding`. Bad bytes never move a line.
     pub fn decode_as(bytes: &[u8], encoding: Encoding) -> Self {
         let (text, has_bad_bytes) = encoding.decode(bytes);
-        Self { has_bad_bytes, ..Self::new(text) }
+        Self { has_bad_bytes, size: bytes.len(), ..Self::new(text) }
     }
 
     pub fn new(text: String) -> Self {
+        let size = text.len();
         // Like GCC, this ends a line at LF, at CRLF and at a lone CR.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let starts = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1));
         let line_starts = starts.filter(|&start| start < text.len()).collect();
-        Self { text, line_starts, has_bad_bytes: false }
+        Self { text, line_starts, has_bad_bytes: false, size }
     }
 
     /// Whether the file is in another encoding than it was read in, so that some characters are lost.
@@ -49,6 +52,22 @@ impl SourceText {
             "`{path}` has {}, but the binary names line {needed_line}. It is not the text that was \
              compiled, so the other lines may be wrong too.",
             counted(self.line_count(), "line")
+        ))
+    }
+
+    /// A warning if this text, read from `path`, is not as long as the file that was compiled.
+    /// Saving it with other line endings or as other Unicode changes nothing.
+    pub fn other_size(&self, path: &str, compiled_size: u64) -> Option<String> {
+        let with_crlf = self.text.len() + self.text.matches('\n').count();
+        if [self.size, self.text.len(), with_crlf].iter().any(|&size| size as u64 == compiled_size)
+        {
+            return None;
+        }
+        Some(format!(
+            "`{path}` is not the text that was compiled: it has {} bytes, not {}. Its lines may not be \
+             those of the code.",
+            count(self.size as u64),
+            count(compiled_size)
         ))
     }
 
@@ -90,6 +109,15 @@ mod tests {
         for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
             check(&text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>(), "utf-8", "// 上");
         }
+    }
+
+    #[test]
+    fn an_edit_changes_the_size_and_a_way_of_saving_does_not() {
+        let fits =
+            |bytes: &[u8], size| SourceText::decode(bytes).other_size("a.cu", size).is_none();
+        assert!(fits(b"a\nb\n", 4) && fits(b"a\nb\n", 6) && fits(b"a\r\nb\r\n", 4));
+        assert!(fits(b"\xef\xbb\xbfa\nb\n", 4) && fits(b"\xe9\nb\n", 4));
+        assert!(!fits(b"a\nbc\n", 4) && !fits(b"a\n", 4));
     }
 
     #[test]

@@ -1,23 +1,20 @@
 //! The page as `cubinscope open` serves it: the program's files open by themselves, and again after each rebuild.
 
-use cubinscope_protocol::{Pane, Position, comparing};
+use cubinscope_protocol::comparing;
 use wasm_bindgen::closure::Closure;
 use yew::prelude::*;
 
+use super::given::Given;
 use super::opening::Reason;
-use super::{App, Job, Update};
+use super::{App, Update};
 use crate::controls::prose;
 use crate::platform::Files;
 use crate::platform::served::{self, News};
-use crate::state::{Action, CurrentFunction, Link, Move};
+use crate::state::Action;
 use crate::views::compare;
 
 pub struct Served {
     news: Option<News>,
-    /// The source line that the selected code came from. Unlike an offset, it outlasts a rebuild.
-    line: Option<Position>,
-    /// What the user chose to compare with.
-    pub other: Option<Files>,
     _on_news: Closure<dyn Fn(News)>,
 }
 
@@ -29,17 +26,11 @@ impl Served {
         }
         let on_news = Closure::new(move |news| send.emit(Update::News(news)));
         served::follow(&on_news);
-        Some(Self { news: None, line: None, other: None, _on_news: on_news })
+        Some(Self { news: None, _on_news: on_news })
     }
 
     pub fn is_starting(&self) -> bool {
         self.news.is_none()
-    }
-
-    pub fn note_selection(&mut self, current: &CurrentFunction) {
-        let selection = current.selection();
-        let frame = selection.chain.iter().find(|frame| Some(frame.file) == selection.file);
-        self.line = frame.map(|frame| Position::line(frame.line));
     }
 }
 
@@ -50,8 +41,7 @@ fn build_before(build: u32) -> Files {
 impl App {
     pub(super) fn hear(&mut self, news: News) {
         let Some(state) = &mut self.served else { return };
-        let (line, known) =
-            (state.line, state.news.replace(news.clone()).map_or(0, |old| old.build()));
+        let known = state.news.replace(news.clone()).map_or(0, |old| old.build());
         if news.build() == known {
             return;
         }
@@ -59,30 +49,27 @@ impl App {
         if known == 0 {
             if self.link.example.is_none() {
                 self.message = None;
-                self.start_opening(files, Reason::Linked, self.link.clone());
+                let other = self.other_side(None, news.build());
+                let given = Given { other, ..Given::new(files) };
+                self.start_opening(given, Reason::Linked, self.link.clone().into());
             }
             return;
         }
         let latest = self.opening.as_ref().or(self.open.as_ref().map(|(job, _)| job));
         // The user may have opened something else, or added a profile.
-        if let Some(job) = latest.filter(|job| served::build_of(&job.files).is_some()) {
-            let files = job.files.joined(&files);
-            self.start_opening(files, Reason::Rebuilt, after_rebuild(self.link.clone(), line));
+        let old = latest.map(|job| &job.given);
+        if let Some(old) = old.filter(|old| served::build_of(&old.code).is_some()) {
+            let other = self.other_side(old.other.clone(), news.build());
+            let given = Given { id: old.id, other, ..Given::after(old, old.code.joined(&files)) };
+            self.start_opening(given, Reason::Rebuilt, self.wanted());
         }
     }
 
-    /// Gives a comparison that is on screen its other side again.
-    pub(super) fn resume_comparison(&self, job: &Job) {
-        let (Some(state), Some(build)) = (&self.served, served::build_of(&job.files)) else {
-            return;
-        };
-        let with = self.link.settings.get(comparing::WITH).map(String::as_str);
-        let other = match state.other.clone().filter(|files| served::build_of(files).is_none()) {
-            Some(chosen) if with.is_some() => chosen,
-            None if with == Some(comparing::WITH_OLDER) && build > 1 => build_before(build),
-            _ => return,
-        };
-        compare::open_other(&job.client, &self.act, other, None);
+    /// What a comparison that is on screen has beside a new build.
+    fn other_side(&self, chosen: Option<Files>, build: u32) -> Option<Files> {
+        let with = self.link.settings.get(comparing::WITH)?;
+        let before = (with == comparing::WITH_OLDER && build > 1).then(|| build_before(build));
+        chosen.filter(|files| served::build_of(files).is_none()).or(before)
     }
 
     /// One line on the program's files.
@@ -98,7 +85,7 @@ impl App {
             is_trouble = true;
             "`cubinscope open` does not answer. It was stopped, or the tunnel to it is down."
                 .to_owned()
-        } else if shown.clone().all(|job| served::build_of(&job.files).is_none()) {
+        } else if shown.clone().all(|job| served::build_of(&job.given.code).is_none()) {
             let files = served::files(&name, build);
             action = button(
                 format!("Show {name}"),
@@ -126,12 +113,4 @@ impl App {
             </div>
         }
     }
-}
-
-fn after_rebuild(mut link: Link, line: Option<Position>) -> Link {
-    if link.position.is_some_and(|position| position.pane != Pane::SOURCE) {
-        link.position = line;
-    }
-    link.apply(Move::SetAll(comparing::IMAGE.map(|key| (key, None)).into()));
-    link.for_another_build()
 }

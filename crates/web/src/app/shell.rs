@@ -8,7 +8,7 @@ use web_sys::{Element, EventTarget};
 use yew::prelude::*;
 
 use crate::controls::prose;
-use crate::platform::{self, Choice, window};
+use crate::platform::{self, Choice, Files, window};
 use crate::state::{Action, Message, SourceOffer, open_dialog};
 use crate::views::compare;
 use crate::views::help::Help;
@@ -24,6 +24,8 @@ pub struct ShellProps {
     pub is_site: bool,
     /// The open file's name.
     pub name: Option<String>,
+    /// Whether any file that is given now is the other side of a comparison.
+    pub awaits_other: bool,
     pub progress: Option<Progress>,
     pub message: Option<Message>,
     pub build_bar: Html,
@@ -48,7 +50,7 @@ pub fn Shell(props: &ShellProps) -> Html {
     let ondragover = is_site.then(|| {
         let dragging = dragging.setter();
         Callback::from(move |event: DragEvent| {
-            if event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0)) {
+            if brings_files(&event) {
                 event.prevent_default();
                 dragging.set(true);
             }
@@ -71,7 +73,7 @@ pub fn Shell(props: &ShellProps) -> Html {
     };
 
     html! {
-        <div class={classes!("app", dragging.then_some("dragging"))} ref={root} {ondragover} {ondragleave} {ondrop}>
+        <div class="app" ref={root} {ondragover} {ondragleave} {ondrop}>
             if *is_site {
                 {top_bar(name.as_deref(), act, &set_help(true))}
             }
@@ -81,8 +83,8 @@ pub fn Shell(props: &ShellProps) -> Html {
                 {for props.message.iter().map(|message| message_bar(message, act))}
             </div>
             <div class="screen" role={is_site.then_some("main")}>{props.children.clone()}</div>
-            if let Some(name) = name.as_ref().filter(|_| *dragging) {
-                <div class="compare-target">{format!("Drop here to compare with {name}")}</div>
+            if *dragging {
+                {drop_targets(name.as_deref(), props.awaits_other)}
             }
             if *help_open {
                 <Help is_modal={*is_site} onclose={set_help(false)} />
@@ -91,22 +93,48 @@ pub fn Shell(props: &ShellProps) -> Html {
     }
 }
 
+/// While files are dragged over the page, each part of it says what a drop there does.
+fn drop_targets(open: Option<&str>, awaits_other: bool) -> Html {
+    let target = |class: &'static str, title: &str, effect: &str| {
+        html! { <div {class}><strong>{title}</strong><span>{effect}</span></div> }
+    };
+    let compare = |name| target("compare-target", "Drop here to compare", &format!("with {name}"));
+    html! {
+        <div class="drop-targets">
+            {match open {
+                None => target("open-target", "Drop to open", "A binary, a profile, sources or a folder"),
+                Some(name) if awaits_other => compare(name),
+                Some(name) => html! {
+                    <>
+                        {target("open-target", "Drop here to open", &format!("A binary replaces {name}. Sources and profiles join it."))}
+                        {compare(name)}
+                        {target("sources-target", "Drop here for sources only", "The binaries in a folder are ignored")}
+                    </>
+                },
+            }}
+        </div>
+    }
+}
+
 fn accept_drop(event: &DragEvent, act: &Callback<Action>) {
     event.prevent_default();
-    let Some(transfer) = event.data_transfer() else { return };
-    let target = platform::origin(event);
-    if target.as_ref().is_some_and(|target| target.matches(".compare-target") == Ok(true)) {
-        let compare = |files| Action::Compare(files, comparing::WITH_NEWER);
-        return Action::with_files(act, platform::files_of_drop(&transfer), compare);
-    }
-    let on_source = target.and_then(|target| target.closest(".pane.source").ok()?).is_some();
-    // A project's folder often holds binaries too. On the Source pane it can only mean its sources.
-    Action::with_files(act, platform::files_of_drop(&transfer), move |files| {
-        match on_source && files.is_folder() {
-            true => Action::Offer(SourceOffer::Files(files)),
-            false => Action::Give(files),
-        }
-    });
+    let transfer = event.data_transfer().filter(|_| brings_files(event));
+    let Some(transfer) = transfer else { return };
+    let is_on = |target| {
+        platform::origin(event).is_some_and(|origin| matches!(origin.closest(target), Ok(Some(_))))
+    };
+    let action: fn(Files) -> Action = if is_on(".compare-target") {
+        |files| Action::Compare(files, comparing::WITH_NEWER)
+    } else if is_on(".sources-target") {
+        |files| Action::Offer(SourceOffer::Files(files))
+    } else {
+        Action::Give
+    };
+    Action::with_files(act, platform::files_of_drop(&transfer), action);
+}
+
+fn brings_files(event: &DragEvent) -> bool {
+    event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0))
 }
 
 fn top_bar(name: Option<&str>, act: &Callback<Action>, show_help: &Callback<()>) -> Html {

@@ -1,15 +1,15 @@
 //! The page inside a `<cubin-scope>`, whose element is in `www/loader/widget.js`.
 
-use cubinscope_protocol::Pane;
+use cubinscope_protocol::{Arrival, Pane};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::{AppHandle, Callback, Renderer};
 
+use super::given::Given;
 use super::{App, AppProps, Home, Update};
-use crate::platform::{Client, Files};
-use crate::state::{Action, CurrentFunction, Link, Message};
-use crate::views::compare;
+use crate::platform::Files;
+use crate::state::{Action, CurrentFunction, Link, Message, SourceOffer};
 
 #[wasm_bindgen]
 extern "C" {
@@ -18,10 +18,10 @@ extern "C" {
     pub type Host;
 
     #[wasm_bindgen(method, getter)]
-    pub fn code(this: &Host) -> Files;
+    fn code(this: &Host) -> Files;
 
     #[wasm_bindgen(method, getter)]
-    pub fn sources(this: &Host) -> Files;
+    fn sources(this: &Host) -> Files;
 
     #[wasm_bindgen(method, getter)]
     fn baseline(this: &Host) -> Files;
@@ -40,12 +40,15 @@ extern "C" {
 }
 
 impl Host {
-    pub fn finish_opening(&self, client: &Client, act: &Callback<Action>) {
+    pub fn given(&self) -> Given {
+        let other = Some(self.baseline()).filter(|files| !files.is_empty());
+        let sources = vec![(SourceOffer::Files(self.sources()), Arrival::AfterBuild)];
+        Given { sources, other, ..Given::new(self.code()) }
+    }
+
+    pub fn finish_opening(&self, act: &Callback<Action>) {
         if let Some(warning) = self.warning() {
             act.emit(Action::Warn(warning));
-        }
-        if self.baseline().length() > 0 {
-            compare::open_other(client, act, self.baseline(), None);
         }
         self.opened();
     }
@@ -131,7 +134,7 @@ impl Widget {
     /// Shows another view of the files, once they are open.
     pub fn show(&self, view: &str) {
         if let Some(app) = &self.0 {
-            app.send_message(Update::Visit(Link::parse(view)));
+            app.send_message(Update::Show(Link::parse(view)));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use cubinscope_api::Gencode;
 use cubinscope_protocol::{
-    FunctionSummary, Overview, Pane, Position, Settings, Tab, setting, trace_setting,
+    FunctionSummary, Overview, Pane, Position, Settings, Tab, comparing, setting, trace_setting,
 };
 use js_sys::Array;
 use web_sys::UrlSearchParams;
@@ -84,6 +84,16 @@ impl Move {
 /// The settings that mean nothing for any other function.
 const OF_ONE_FUNCTION: [&str; 3] = [setting::TRACE, setting::REGISTERS, setting::SHARED];
 
+/// The settings that mean nothing for any other program.
+const OF_ONE_PROGRAM: [&str; 6] = [
+    setting::FILTER,
+    setting::FINDING,
+    setting::ENCODING,
+    setting::BLOCK,
+    setting::DYNAMIC_SHARED,
+    setting::CARVEOUT,
+];
+
 /// The fields that hold a position in these panes.
 const POSITION_FIELDS: [(Pane, &str); 3] =
     [(Pane::SOURCE, "line"), (Pane::PTX, "ptx"), (Pane::SASS, "offset")];
@@ -136,9 +146,30 @@ impl Link {
 
     /// The same view of another build, where only names and source lines still mean the same.
     pub fn for_another_build(mut self) -> Self {
-        (self.example, self.image) = (None, None);
+        if self.example.take().is_some() {
+            self.settings = Rc::default();
+        }
+        self.image = None;
+        self.unset(&comparing::IMAGE);
         self.keep_only_source_line();
         self
+    }
+
+    /// What is left of a view for files that have nothing to do with it: how the user likes the page.
+    pub fn for_another_program(self) -> Self {
+        let mut link = Self { settings: self.for_another_build().settings, ..Self::default() };
+        link.end_comparison();
+        link.unset(&OF_ONE_PROGRAM);
+        link.unset(&[setting::LAUNCH]);
+        link
+    }
+
+    pub fn end_comparison(&mut self) {
+        for names in
+            [&[comparing::WITH][..], &comparing::ARCH, &comparing::KERNEL, &comparing::IMAGE]
+        {
+            self.unset(names);
+        }
     }
 
     pub fn unset(&mut self, names: &[&str]) {

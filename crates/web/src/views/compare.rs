@@ -16,7 +16,7 @@ use yew::prelude::*;
 
 use self::{chooser::Chooser, pair::PairView};
 use crate::controls::{prose, unchecked_list};
-use crate::platform::{self, Client, Failure, Files};
+use crate::platform::{self, Files};
 use crate::state::{Action, Example, Link, Move, use_growing_query, use_page};
 
 /// The example that compares, and the folder of its newer build.
@@ -49,23 +49,6 @@ fn choose(functions: [Option<&Candidate>; 2]) -> Move {
     Move::SetAll(names.chain(comparing::IMAGE.into_iter().zip(images)).collect())
 }
 
-/// Has the worker open the other build. Unless it refuses, `then` follows.
-pub fn open_other(client: &Client, act: &Callback<Action>, files: Files, then: Option<Move>) {
-    let (client, act) = (client.clone(), act.clone());
-    spawn_local(async move {
-        match client.ask_with(OpenOther { name: files.describe() }, &files).await {
-            Ok(()) => {
-                if let Some(change) = then {
-                    act.emit(Action::Go(change));
-                }
-                act.emit(Action::Changed);
-            }
-            Err(Failure::Refused(message)) => act.emit(Action::Warn(message)),
-            Err(Failure::Gone) => {}
-        }
-    });
-}
-
 #[component]
 pub fn ComparisonView(ComparisonProps { link, previous }: &ComparisonProps) -> Html {
     let page = use_page();
@@ -83,7 +66,10 @@ pub fn ComparisonView(ComparisonProps { link, previous }: &ComparisonProps) -> H
         if is_example {
             spawn_local(async move {
                 if let Some(files) = Files::promised(platform::files_of_example(EXAMPLE.1)).await {
-                    open_other(&page.client, &page.act, files, None);
+                    let query = OpenOther { name: files.describe() };
+                    if page.client.ask_with(query, &files).await.is_ok() {
+                        page.act.emit(Action::Changed);
+                    }
                 }
             });
         }

@@ -44,7 +44,7 @@ pub fn OverviewView(OverviewProps { scope, index }: &OverviewProps) -> Html {
                 <p class="muted">{contents(&overview)}</p>
             </div>
             {warnings(index)}
-            if overview.has_profile { <Launches scope={scope.clone()} /> }
+            if overview.has_profile() { <Launches scope={scope.clone()} /> }
             if !overview.is_profile_alone() {
                 {for SECTIONS.iter().map(|section| section(scope.clone()))}
             }

@@ -22,7 +22,7 @@ pub fn Welcome(WelcomeProps { act }: &WelcomeProps) -> Html {
             <div class="drop-zone">
                 <p class="invitation">{"Drop a CUDA binary here, with its sources if you have them"}</p>
                 <p class="muted">
-                    {prose("A cubin, program, library, wheel or JIT cache. Build with `-lineinfo` to see source lines.")}
+                    {prose("A cubin, program, library, wheel, JIT cache or Nsight Compute report. Build with `-lineinfo` to see source lines.")}
                 </p>
                 <p class="actions">
                     <button class="button primary" onclick={open_dialog(act, Choice::Files)}>{"Choose files"}</button>

@@ -2,14 +2,14 @@
 
 use cubinscope_api::embed_snippet;
 use cubinscope_api::words::size;
-use cubinscope_protocol::{Bundle, Embed, Pane, setting};
+use cubinscope_protocol::{Bundle, Embed, Pane, Tab, setting};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
 use crate::controls::prose;
 use crate::platform::{self};
-use crate::state::{CurrentFunction, FunctionProps, use_page, use_query};
+use crate::state::{CurrentFunction, FunctionProps, Page, use_page, use_query};
 
 #[component]
 pub fn EmbedButton(FunctionProps { current }: &FunctionProps) -> Html {
@@ -38,7 +38,7 @@ struct DialogProps {
 
 #[component]
 fn EmbedDialog(DialogProps { current, onclose }: &DialogProps) -> Html {
-    let panes = use_page().setting::<String>(setting::PANES);
+    let page = use_page();
     let dialog = use_node_ref();
     use_effect_with(dialog.clone(), |dialog| {
         if let Some(dialog) = dialog.cast::<HtmlDialogElement>() {
@@ -52,7 +52,7 @@ fn EmbedDialog(DialogProps { current, onclose }: &DialogProps) -> Html {
     let packed = use_query(Some(query.clone())).filter(|packed| packed.query == query);
 
     let steps = packed.map(|packed| {
-        let snippet = snippet(&packed.answer.name, current, panes.as_deref());
+        let snippet = snippet(&packed.answer.name, current, &page);
         let (text, set_copied) = (snippet.clone(), copied.setter());
         let copy = move |_| {
             let (text, set_copied) = (text.clone(), set_copied.clone());
@@ -65,15 +65,16 @@ fn EmbedDialog(DialogProps { current, onclose }: &DialogProps) -> Html {
         html! {
             <>
                 {disclosure}
+                if current.has_tab(Tab::Profile) {
+                    <p class="caution">
+                        {prose("The zip holds the code without the profile. To show the profile too, publish its file and name it in the widget's `profile` attribute, or for a report in `src`.")}
+                    </p>
+                }
                 <h2>{"Put the zip and the script beside your page, and paste this"}</h2>
                 <pre tabindex="0">{snippet}</pre>
                 <div class="embed-actions">
                     <button class="button primary" onclick={save}>{label}</button>
-                    if let Some(href) = platform::script_address() {
-                        <a class="button" {href} download="cubinscope.js">{"Download cubinscope.js"}</a>
-                    } else {
-                        <span class="muted">{prose("`cubinscope.js` is in the npm package.")}</span>
-                    }
+                    <button class="button" onclick={|_| platform::save_script()}>{"Download cubinscope.js"}</button>
                     <button class="button" onclick={copy}>{"Copy the HTML"}</button>
                     <span role="status">
                         {copied.map(|done| if done { "Copied." } else { "The browser refused; select the text instead." })}
@@ -129,18 +130,20 @@ fn disclosure(Bundle { disclosure, .. }: &Bundle, with_sources: bool) -> Html {
 }
 
 /// The HTML for the view on screen.
-fn snippet(zip: &str, current: &CurrentFunction, panes: Option<&str>) -> String {
+fn snippet(zip: &str, current: &CurrentFunction, page: &Page) -> String {
     let (details, selection) = (current.details(), current.selection());
 
     let file = current.file().filter(|_| selection.file != Some(0)).map(|file| file.label.as_str());
     let line = selection.number_in(Pane::SOURCE).map(|line| line.to_string());
     let offset = selection.number_in(Pane::SASS).map(|offset| format!("{offset:#x}"));
+    let view = page.settings.get(setting::ENCODING).map(|name| format!("encoding={name}"));
     embed_snippet(&[
         ("src", Some(zip)),
         ("kernel", Some(&details.summary.mangled)),
-        ("panes", panes),
+        ("panes", page.settings.get(setting::PANES).map(String::as_str)),
         ("file", file),
         ("line", line.as_deref()),
         ("offset", offset.as_deref()),
+        ("view", view.as_deref()),
     ])
 }

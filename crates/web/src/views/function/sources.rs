@@ -1,6 +1,8 @@
 //! The Source pane's choice of file, and what it says when a file's text is missing or in doubt.
 
-use cubinscope_protocol::{ChooseSource, Pane, SourceFile, SourceText};
+use cubinscope_protocol::{
+    ChooseSource, Doubt, EncodingChoice, Pane, SourceFile, SourceText, setting,
+};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -42,9 +44,12 @@ pub fn picker(current: &CurrentFunction, page: &Page) -> Html {
                     }
                 </select>
             }
+            if let SourceText::Found { doubt: Some(Doubt::Unconfirmed(reason)), .. } = &shown.text {
+                <span class="badge tone-warning" title={reason.clone()}>{"unconfirmed"}</span>
+            }
             if matches!(shown.text, SourceText::Found { .. }) {
                 <button class="tool site-only" title="Show another file in its place" onclick={assign(shown, page)}>
-                    {"Replace"}
+                    {"Choose file"}
                 </button>
             }
         </>
@@ -53,9 +58,12 @@ pub fn picker(current: &CurrentFunction, page: &Page) -> Html {
 
 pub fn notice(current: &CurrentFunction, page: &Page) -> Html {
     let Some(file) = current.file() else { return html! {} };
-    match &file.text {
-        SourceText::Found { caution: None, .. } => html! {},
-        SourceText::Found { caution: Some(text), .. } | SourceText::Unreadable(text) => html! {
+    let state = match &file.text {
+        SourceText::Found { doubt: Some(Doubt::Likely(text)), .. } => {
+            html! { <p class="caution" role="alert">{prose(text)}</p> }
+        }
+        SourceText::Found { .. } => html! {},
+        SourceText::Unreadable(text) => html! {
             <div class="caution">
                 <p role="alert">{prose(text)}</p>
                 <button class="button" onclick={assign(file, page)}>{"Choose file"}</button>
@@ -63,6 +71,31 @@ pub fn notice(current: &CurrentFunction, page: &Page) -> Html {
         },
         SourceText::Ambiguous(candidates) => question(file, candidates, page),
         SourceText::Missing => wanted(current, page),
+    };
+    html! { <>{state}{encoding_menu(&file.encodings, page)}</> }
+}
+
+fn encoding_menu(choices: &[EncodingChoice], page: &Page) -> Html {
+    let Some(first) = choices.first() else { return html! {} };
+    let usual = first.name.clone();
+    let onchange = page.act.reform(move |event: Event| {
+        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
+        Action::Go(Move::Set(
+            setting::ENCODING.to_owned(),
+            Some(name).filter(|name| *name != usual),
+        ))
+    });
+    html! {
+        <label class={classes!("encoding", first.is_chosen.then_some("caution"))}>
+            {if first.is_chosen { "This file is not UTF-8. Read it as" } else { "Read as" }}
+            <select aria-label="Encoding" {onchange}>
+                for EncodingChoice { name, languages, is_chosen } in choices {
+                    <option key={format!("{name} {is_chosen}")} value={name.clone()} selected={*is_chosen}>
+                        {format!("{name} ({languages})")}
+                    </option>
+                }
+            </select>
+        </label>
     }
 }
 
