@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use arrayvec::ArrayString;
 
-use crate::table::{Form, Place, Selection, Site, Template};
+use crate::table::{Form, Place, Selection, Site};
 use crate::{
     Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role, TokenKind,
 };
@@ -101,7 +101,7 @@ impl Instruction {
     /// The opcode without modifiers. `None` for an unknown word.
     #[inline]
     pub fn mnemonic(&self) -> Option<Mnemonic> {
-        self.selection.as_ref()?.opcode().find_map(Template::mnemonic)
+        self.selection.as_ref()?.mnemonic()
     }
 
     /// The opcode's modifiers in order. An unknown word has none.

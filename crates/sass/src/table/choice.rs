@@ -21,13 +21,39 @@ pub enum Input {
 
 impl Input {
     /// The answer for a word.
-    #[inline]
     pub fn holds(&self, word: u128) -> bool {
         match self {
-            // Picking a byte is much cheaper than shifting 128 bits.
-            Self::Bit(at) => word.to_le_bytes()[usize::from(at / 8 % 16)] >> (at % 8) & 1 == 1,
+            Self::Bit(at) => word >> at & 1 == 1,
             Self::Equals(bits, number) => bits.extract(word) == *number,
             Self::PowerOfTwo(bits) => bits.extract(word).is_power_of_two(),
+        }
+    }
+}
+
+/// An [`Input`] as a mask, which leaves the processor no kinds to tell apart for each word.
+#[derive(Debug)]
+pub(super) struct Test {
+    mask: u128,
+    /// `None` asks for exactly one bit.
+    value: Option<u128>,
+}
+
+impl Test {
+    pub fn of(input: &Input) -> Self {
+        match input {
+            Input::Bit(position) => Self { mask: 1 << position, value: Some(1 << position) },
+            Input::Equals(bits, number) => {
+                Self { mask: bits.mask(), value: Some(bits.deposit(*number)) }
+            }
+            Input::PowerOfTwo(bits) => Self { mask: bits.mask(), value: None },
+        }
+    }
+
+    #[inline]
+    pub fn holds(&self, word: u128) -> bool {
+        match self.value {
+            Some(value) => word & self.mask == value,
+            None => (word & self.mask).is_power_of_two(),
         }
     }
 }
@@ -65,6 +91,7 @@ impl fmt::Display for Input {
 #[derive(Debug)]
 pub struct Choice {
     inputs: Box<[Input]>,
+    tests: Box<[Test]>,
     /// An index into `templates` for each combination of answers, the first input in the top bit.
     rows: Box<[u16]>,
     templates: Box<[Template]>,
@@ -76,7 +103,7 @@ impl Choice {
 
     /// A choice with one outcome.
     pub(super) fn fixed(template: Template) -> Self {
-        Self { inputs: [].into(), rows: [0].into(), templates: [template].into() }
+        Self { inputs: [].into(), tests: [].into(), rows: [0].into(), templates: [template].into() }
     }
 
     /// Reads the text after `choice NAME`: the inputs, then a row a line.
@@ -99,18 +126,26 @@ impl Choice {
             }
             templates.push(Template::parse(template, place)?);
         }
-        Ok(Self { inputs, rows: rows.into(), templates: templates.into() })
+        let tests = inputs.iter().map(Test::of).collect();
+        Ok(Self { inputs, tests, rows: rows.into(), templates: templates.into() })
     }
 
     /// The index of the word's template, or `None` if the table does not cover the word.
     #[inline]
     pub fn select(&self, word: u128) -> Option<u16> {
-        if self.inputs.is_empty() && self.templates.len() == 1 {
-            return Some(0);
-        }
-        let row =
-            self.inputs.iter().fold(0, |row, input| row << 1 | usize::from(input.holds(word)));
+        let row = self.tests.iter().fold(0, |row, test| row << 1 | usize::from(test.holds(word)));
         Some(self.rows[row]).filter(|&index| index != MISSING)
+    }
+
+    /// The word's template itself.
+    #[inline]
+    pub(super) fn template(&self, word: u128) -> Option<&Template> {
+        self.templates.get(usize::from(self.select(word)?))
+    }
+
+    /// Whether the table covers every word.
+    pub(super) fn is_complete(&self) -> bool {
+        !self.rows.contains(&MISSING)
     }
 
     /// The questions that this choice asks.

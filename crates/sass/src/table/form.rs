@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::choice::Test;
 use super::{Choice, Input, Piece, Site, SyntaxError, Template, expected};
-use crate::{Encoding, TokenKind, Value};
+use crate::{Encoding, Mnemonic, TokenKind, Value};
 
 pub(crate) const MAX_PARTS: usize = 28;
 
@@ -91,6 +92,10 @@ impl fmt::Display for Header {
 pub struct Form {
     parts: Box<[(Place, Arc<Choice>)]>,
     illegal: Box<[Illegal]>,
+    /// The choices that do not cover every word. Few forms have any.
+    incomplete: Box<[Arc<Choice>]>,
+    /// `None` if it depends on the word.
+    mnemonic: Option<Mnemonic>,
     may_have_target: bool,
 }
 
@@ -99,7 +104,7 @@ pub struct Form {
 struct Illegal {
     mask: u128,
     value: u128,
-    tests: Vec<(Input, bool)>,
+    tests: Vec<(Test, bool)>,
 }
 
 impl Illegal {
@@ -112,7 +117,7 @@ impl Illegal {
                     illegal.mask |= 1 << position;
                     illegal.value |= u128::from(answer) << position;
                 }
-                test => illegal.tests.push((test, answer)),
+                test => illegal.tests.push((Test::of(&test), answer)),
             }
         }
         Ok(illegal)
@@ -155,7 +160,14 @@ impl Form {
         }
         let templates = parts.iter().flat_map(|(_, choice)| choice.templates());
         let may_have_target = templates.flat_map(Template::pieces).any(Piece::is_target);
-        Ok(Self { parts: parts.into(), illegal: illegal.into(), may_have_target })
+        let choices = parts.iter().map(|(_, choice)| choice);
+        let incomplete = choices.filter(|choice| !choice.is_complete()).cloned().collect();
+        let mnemonic = match parts.iter().find(|(place, _)| *place == Place::Opcode) {
+            Some((_, first)) if first.templates().len() == 1 => first.templates()[0].mnemonic(),
+            _ => None,
+        };
+        let (parts, illegal) = (parts.into(), illegal.into());
+        Ok(Self { parts, illegal, incomplete, mnemonic, may_have_target })
     }
 
     /// Whether any of its words names a code address.
@@ -168,35 +180,35 @@ impl Form {
         self.parts.iter().map(|(place, choice)| (*place, &**choice))
     }
 
-    /// Picks a template for each part, or `None` if the form does not cover the word.
+    /// `None` if the form does not cover the word.
     #[inline]
     pub fn select(&self, word: u128) -> Option<Selection<'_>> {
-        if self.illegal.iter().any(|illegal| illegal.matches(word)) {
-            return None;
-        }
-        let mut templates = [0; MAX_PARTS];
-        for (template, (_, choice)) in templates.iter_mut().zip(&self.parts) {
-            *template = choice.select(word)?;
-        }
-        Some(Selection { form: self, templates })
+        let is_covered = !self.illegal.iter().any(|illegal| illegal.matches(word))
+            && self.incomplete.iter().all(|choice| choice.select(word).is_some());
+        is_covered.then_some(Selection { form: self, word })
     }
 }
 
-/// The templates that a form picked for one word.
+/// A word with the form that covers it. A part's template is picked when it is asked for, since most
+/// callers want only the mnemonic.
 #[derive(Clone, Copy)]
 pub struct Selection<'f> {
     form: &'f Form,
-    templates: [u16; MAX_PARTS],
+    word: u128,
 }
 
 impl<'f> Selection<'f> {
     /// The templates of the opcode, left to right. Some may be empty.
     #[inline]
     pub fn opcode(&self) -> impl Iterator<Item = &'f Template> {
-        let parts = self.form.parts.iter().zip(&self.templates);
-        parts
-            .filter(|((place, _), _)| *place == Place::Opcode)
-            .map(|((_, choice), &index)| &choice.templates()[usize::from(index)])
+        let parts = self.form.parts.iter().filter(|(place, _)| *place == Place::Opcode);
+        parts.filter_map(|(_, choice)| choice.template(self.word))
+    }
+
+    /// The opcode without modifiers.
+    #[inline]
+    pub fn mnemonic(&self) -> Option<Mnemonic> {
+        self.form.mnemonic.or_else(|| self.opcode().find_map(Template::mnemonic))
     }
 
     /// The first code address among the operands.
@@ -215,8 +227,8 @@ impl<'f> Selection<'f> {
     /// The parts that are not omitted, left to right.
     #[inline]
     pub fn templates(self) -> impl Iterator<Item = (Place, &'f Template)> {
-        (self.form.parts.iter().zip(self.templates))
-            .map(|((place, choice), index)| (*place, &choice.templates()[usize::from(index)]))
+        (self.form.parts.iter())
+            .filter_map(move |(place, choice)| Some((*place, choice.template(self.word)?)))
             .filter(|(_, template)| !template.pieces().is_empty())
     }
 
@@ -225,10 +237,12 @@ impl<'f> Selection<'f> {
     pub fn next_at(&self, place: Place, next: &mut usize) -> Option<&'f Template> {
         loop {
             let (at, choice) = self.form.parts.get(*next)?;
-            let index = usize::from(self.templates[*next]);
             *next += 1;
-            if *at == place && !choice.templates()[index].pieces().is_empty() {
-                return Some(&choice.templates()[index]);
+            if *at == place
+                && let Some(template) = choice.template(self.word)
+                && !template.pieces().is_empty()
+            {
+                return Some(template);
             }
         }
     }
