@@ -18,9 +18,12 @@ mod reconverge;
 mod registers;
 mod saves;
 mod spills;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod trace;
+
+use std::sync::OnceLock;
 
 use cubinscope_sass::{Code, Encoding};
 
@@ -36,12 +39,14 @@ pub use trace::Wait;
 
 use convention::Convention;
 use program::Program;
+use summary::BlockSummary;
 
 /// What each instruction of a section reads and writes, and where it leads.
 pub struct Flow {
     program: Program,
     graph: Graph,
     convention: Convention,
+    summaries: OnceLock<Vec<BlockSummary>>,
 }
 
 impl Flow {
@@ -50,7 +55,7 @@ impl Flow {
     }
 
     fn new(program: Program, convention: Convention) -> Self {
-        Self { graph: Graph::of(&program), program, convention }
+        Self { graph: Graph::of(&program), program, convention, summaries: OnceLock::new() }
     }
 
     pub fn graph(&self) -> &Graph {

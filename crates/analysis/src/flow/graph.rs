@@ -77,6 +77,10 @@ impl Graph {
         self.block_of_row[row] as usize
     }
 
+    pub fn routine_of(&self, row: usize) -> usize {
+        self.blocks[self.block_of(row)].routine
+    }
+
     pub fn innermost_loop(&self, row: usize) -> Option<usize> {
         self.blocks[self.block_of(row)].innermost_loop
     }
@@ -93,7 +97,7 @@ impl Graph {
 
     /// The same, plus the loops from which its routine is called.
     pub fn loop_depth_with_callers(&self, row: usize) -> u32 {
-        let routine = &self.routines[self.blocks[self.block_of(row)].routine];
+        let routine = &self.routines[self.routine_of(row)];
         self.loop_depth(row).saturating_add(routine.call_depth)
     }
 
@@ -149,7 +153,7 @@ impl Graph {
             match step.transfer {
                 Transfer::Return => self.routines[routine].returns.push(block),
                 Transfer::Call(entry) => {
-                    let callee = self.blocks[self.block_of(entry as usize)].routine;
+                    let callee = self.routine_of(entry as usize);
                     self.blocks[block].callee = Some(callee);
                     self.routines[callee].callers.push(block);
                 }

@@ -1,7 +1,9 @@
 //! Follows every path from one row, into callees and back out to the call that it came by.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
 
 use super::Flow;
 use super::condition::Condition;
@@ -17,6 +19,16 @@ pub(super) trait Visitor {
     /// Passes a row, and gives the condition on its other side.
     fn row(&mut self, row: usize, condition: Condition) -> Condition;
 
+    /// Whether any path that enters a block can still come to what is looked for.
+    fn may_find_from(&self, _block: usize) -> bool {
+        true
+    }
+
+    /// Passes a whole block at once, if none of its rows can be what is looked for.
+    fn skip(&self, _block: usize, _condition: Condition) -> Option<Condition> {
+        None
+    }
+
     /// Passes the edge between two blocks, named in the order in which they run.
     fn edge(&mut self, _from: usize, _to: usize, condition: Condition) -> Condition {
         condition
@@ -30,8 +42,10 @@ pub(super) struct PathWalk<'a, V> {
     flow: &'a Flow,
     direction: Direction,
     visitor: &'a mut V,
-    seen: BTreeMap<Visit, Condition>,
-    pending: Vec<(Visit, Range<usize>, Condition)>,
+    /// The condition with which each block was entered, and whether it has grown since it was passed.
+    seen: HashMap<Visit, (Condition, bool), FixedState>,
+    /// The nearest first, so that the paths to a block have met before it is passed.
+    pending: BinaryHeap<(usize, Visit)>,
     /// For each routine that was gone into, the calls that wait for a path through it.
     waiting: BTreeMap<usize, BTreeSet<Visit>>,
     /// The routines that a path leads through.
@@ -53,29 +67,46 @@ impl<'a, V: Visitor> PathWalk<'a, V> {
             Direction::Backward => rows.start..row,
             Direction::Forward => row + 1..rows.end,
         };
-        let pending = vec![((block, false), rest, condition)];
         let mut walk = Self {
             flow,
             direction,
             visitor,
-            pending,
-            seen: BTreeMap::new(),
+            pending: BinaryHeap::new(),
+            seen: HashMap::default(),
             waiting: BTreeMap::new(),
             crossed: BTreeSet::new(),
         };
-        while let Some((visit, rows, condition)) = walk.pending.pop() {
-            let pass = |condition, row| {
-                Some(walk.visitor.row(row, condition)).filter(|&left| left != Condition::NEVER)
+        let left = walk.pass(rest, condition);
+        walk.leave((block, false), left);
+        while let Some((_, visit)) = walk.pending.pop() {
+            let (condition, is_pending) = walk.seen.entry(visit).or_default();
+            *is_pending = false;
+            let (condition, rows) = (*condition, flow.graph.blocks()[visit.0].rows.clone());
+            let left = walk.visitor.skip(visit.0, condition);
+            let left = left.unwrap_or_else(|| walk.pass(rows, condition));
+            walk.leave(visit, left);
+        }
+    }
+
+    fn pass(&mut self, rows: Range<usize>, mut condition: Condition) -> Condition {
+        for step in 0..rows.len() {
+            let row = match self.direction {
+                Direction::Backward => rows.end - 1 - step,
+                Direction::Forward => rows.start + step,
             };
-            let left = match direction {
-                Direction::Backward => rows.rev().try_fold(condition, pass),
-                Direction::Forward => { rows }.try_fold(condition, pass),
-            };
-            match (left, direction) {
-                (None, _) => {}
-                (Some(left), Direction::Backward) => walk.leave_start(visit, left),
-                (Some(left), Direction::Forward) => walk.leave_end(visit, left),
+            condition = self.visitor.row(row, condition);
+            if condition == Condition::NEVER {
+                break;
             }
+        }
+        condition
+    }
+
+    fn leave(&mut self, visit: Visit, condition: Condition) {
+        match self.direction {
+            _ if condition == Condition::NEVER => {}
+            Direction::Backward => self.leave_start(visit, condition),
+            Direction::Forward => self.leave_end(visit, condition),
         }
     }
 
@@ -156,10 +187,21 @@ impl<'a, V: Visitor> PathWalk<'a, V> {
     }
 
     fn enter(&mut self, visit: Visit, condition: Condition) {
-        let seen = self.seen.entry(visit).or_default();
-        if seen.or(condition) != *seen {
-            *seen = seen.or(condition);
-            self.pending.push((visit, self.flow.graph.blocks()[visit.0].rows.clone(), *seen));
+        let block = visit.0;
+        if !self.visitor.may_find_from(block) {
+            return;
+        }
+        let (seen, is_pending) = self.seen.entry(visit).or_default();
+        if seen.or(condition) == *seen {
+            return;
+        }
+        *seen = seen.or(condition);
+        if !std::mem::replace(is_pending, true) {
+            let nearness = match self.direction {
+                Direction::Backward => block,
+                Direction::Forward => usize::MAX - block,
+            };
+            self.pending.push((nearness, visit));
         }
     }
 }

@@ -146,6 +146,7 @@ impl RegisterSet {
         self.0[slot.index() / 64] >> (slot.0 % 64) & 1 != 0
     }
 
+    #[inline]
     pub(super) fn set(&mut self, slot: Slot, member: bool) {
         let word = &mut self.0[slot.index() / 64];
         *word = *word & !(1 << (slot.0 % 64)) | u64::from(member) << (slot.0 % 64);

@@ -1,6 +1,7 @@
 //! Which rows are tied to a given one, through a register or a scoreboard.
 //!
-//! Each question walks the code from its row, so it costs as much as the range is long.
+//! Each question walks the code from its row. A walk along a value skips the blocks that leave its register
+//! alone, and ends where nothing can read it any more.
 
 use cubinscope_sass::{Control, Register};
 
@@ -83,7 +84,9 @@ impl Flow {
 
     /// What a condition of `owner` says on the other side of the predicates that a row changes.
     fn across_writes(&self, row: usize, owner: Slot, condition: Condition) -> Condition {
-        if condition != Condition::NEVER && self.program.steps[row].may_change_any_predicate() {
+        if condition == Condition::ALWAYS
+            || condition != Condition::NEVER && self.program.steps[row].may_change_any_predicate()
+        {
             return Condition::ALWAYS;
         }
         self.program.writes(row).fold(condition, |left, written| left.across_write(owner, written))
@@ -118,8 +121,8 @@ impl Visitor for Value<'_> {
         let Self { flow, slot, .. } = *self;
         let step = &flow.program.steps[row];
         let calls_outside = step.transfer == Transfer::CallOutside;
-        let writes = flow.program.writes(row).any(|written| written == slot)
-            || calls_outside && flow.convention.results.has(slot);
+        let [read, written] = flow.program.accesses(row);
+        let writes = written.contains(&slot) || calls_outside && flow.convention.results.has(slot);
         let survives = if writes { step.guard.may_fail(slot) } else { Condition::ALWAYS };
         if self.direction == Direction::Backward {
             let before = flow.across_writes(row, slot, condition);
@@ -128,12 +131,28 @@ impl Visitor for Value<'_> {
             }
             return before.and(survives);
         }
-        let reads = flow.program.reads(row).any(|read| read == slot)
-            || calls_outside && flow.convention.arguments.has(slot);
+        let reads = read.contains(&slot) || calls_outside && flow.convention.arguments.has(slot);
         if reads && condition.and(flow.when_read(row, slot)) != Condition::NEVER {
             self.found.push(row);
         }
         flow.across_writes(row, slot, condition.and(survives))
+    }
+
+    fn may_find_from(&self, block: usize) -> bool {
+        self.direction == Direction::Backward || self.flow.summaries()[block].live.has(self.slot)
+    }
+
+    fn skip(&self, block: usize, mut condition: Condition) -> Option<Condition> {
+        let summary = &self.flow.summaries()[block];
+        if summary.touched.has(self.slot) {
+            return None;
+        }
+        if condition == Condition::ALWAYS || summary.may_change_any_predicate {
+            return Some(Condition::ALWAYS);
+        }
+        let predicates = summary.written_predicates;
+        predicates.for_each(|written| condition = condition.across_write(self.slot, written));
+        Some(condition)
     }
 
     fn edge(&mut self, from: usize, to: usize, condition: Condition) -> Condition {
