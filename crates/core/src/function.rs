@@ -104,14 +104,16 @@ impl Function {
         self.module.callees(self.index)
     }
 
+    /// The instructions that name a symbol, by offset.
+    pub(crate) fn references(&self) -> Vec<cubinscope_cubin::Reference> {
+        let of = |cubin: &cubinscope_cubin::Cubin| cubin.references(&cubin.functions()[self.index]);
+        self.module.cubin().map(of).unwrap_or_default()
+    }
+
     /// The first call decodes the whole function.
     pub fn labels(&self) -> &Labels {
         self.labels.get_or_init(|| {
-            let references = match self.module.cubin() {
-                Some(cubin) => cubin.references(&cubin.functions()[self.index]),
-                None => Vec::new(),
-            };
-            Labels::find(self.code(), self.callees(), references, self.indirect_branches())
+            Labels::find(self.code(), self.callees(), self.references(), self.indirect_branches())
         })
     }
 

@@ -64,3 +64,8 @@ fn a_damaged_library_or_archive_never_passes() {
         check(path, 100);
     }
 }
+
+#[test]
+fn a_damaged_cubin_never_passes() {
+    check("answers/pressure.flag-32.cubin", 300);
+}

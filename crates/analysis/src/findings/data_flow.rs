@@ -5,7 +5,7 @@ use std::cell::Cell;
 use cubinscope_sass::Mnemonic::{self, *};
 use cubinscope_sass::{Code, Constant, Instruction, Operand, Register};
 
-use crate::flow::Flow;
+use crate::flow::{Flow, Transfer};
 
 /// One step along a value can visit every row, so a search gets this many rows' worth of steps.
 const BUDGET: usize = 1 << 29;
@@ -16,6 +16,8 @@ pub struct DataFlow<'a> {
     pub(super) flow: &'a Flow,
     /// For each routine, its name if it is one of the compiler's own.
     builtins: Vec<Option<&'a str>>,
+    /// The rows that name one of those in another section, as relocatable code does.
+    linked_builtins: Vec<(usize, &'a str)>,
     steps_left: Cell<usize>,
 }
 
@@ -26,14 +28,21 @@ pub fn is_builtin(name: &str) -> bool {
 }
 
 impl<'a> DataFlow<'a> {
-    /// `callees` are the first rows and names of the functions inside the section.
-    pub fn new(code: Code<'a>, flow: &'a Flow, callees: &[(usize, &'a str)]) -> Self {
+    /// `callees` are the first rows and names of the functions inside the section. `references` are the
+    /// rows that name a symbol, in order.
+    pub fn new(
+        code: Code<'a>,
+        flow: &'a Flow,
+        callees: &[(usize, &'a str)],
+        references: &[(usize, &'a str)],
+    ) -> Self {
         let graph = flow.graph();
         let mut builtins = vec![None; graph.routines().len()];
         for &(row, name) in callees.iter().filter(|(_, name)| is_builtin(name)) {
-            builtins[graph.blocks()[graph.block_of(row)].routine] = Some(name);
+            builtins[graph.routine_of(row)] = Some(name);
         }
-        Self { code, flow, builtins, steps_left: Cell::new(0) }
+        let linked_builtins = references.iter().copied().filter(|it| is_builtin(it.1)).collect();
+        Self { code, flow, builtins, linked_builtins, steps_left: Cell::new(0) }
     }
 
     /// Starts a search: the user's own instructions that `wanted` accepts, in order.
@@ -57,19 +66,27 @@ impl<'a> DataFlow<'a> {
     }
 
     pub(super) fn routine(&self, row: usize) -> usize {
-        self.flow.graph().blocks()[self.flow.graph().block_of(row)].routine
+        self.flow.graph().routine_of(row)
     }
 
-    pub(super) fn builtin(&self, routine: usize) -> Option<&'a str> {
-        self.builtins[routine]
+    /// The name of the compiler's own function that a row calls.
+    pub(super) fn called_builtin(&self, row: usize) -> Option<&'a str> {
+        match self.flow.transfer(row) {
+            Transfer::Call(entry) => self.builtins[self.routine(entry as usize)],
+            Transfer::CallOutside => {
+                let at = self.linked_builtins.binary_search_by_key(&row, |it| it.0).ok()?;
+                Some(self.linked_builtins[at].1)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn builtins(&self) -> impl Iterator<Item = &'a str> {
-        self.builtins.iter().flatten().copied()
+        self.builtins.iter().flatten().copied().chain(self.linked_builtins.iter().map(|it| it.1))
     }
 
     pub(super) fn is_user_code(&self, row: usize) -> bool {
-        self.builtin(self.routine(row)).is_none()
+        self.builtins[self.routine(row)].is_none()
     }
 
     /// The rows that read what `row` writes, predicates aside, each with the register.

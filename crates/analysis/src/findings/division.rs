@@ -46,8 +46,8 @@ pub fn divisions(data: &DataFlow) -> Vec<Division> {
     }
     let mut calls = Vec::new();
     for (index, block) in graph.blocks().iter().enumerate() {
-        let name = block.callee.and_then(|callee| data.builtin(callee));
         let call = block.rows.end - 1;
+        let name = data.called_builtin(call);
         let Some(is_wide) = name.and_then(divides_wide).filter(|_| data.is_user_code(call)) else {
             continue;
         };

@@ -26,12 +26,16 @@ const EXPONENT_REACH: usize = 8;
 const ROWS_WITH_LITERALS: usize = 16;
 /// How many instructions are followed from a load back to the bank that its address came from.
 const ADDRESS_REACH: usize = 8;
+/// Parts of the names of the helpers that divide and take roots, for the operands that need care.
+const SLOW_PATHS: [&str; 3] = ["_slowpath", "_mediumpath", "_f64_full"];
 
 /// The stray webs of one function, taken together.
 #[derive(Debug, Default, PartialEq)]
 pub struct StrayFp64 {
     /// The conversions and FP64 instructions, in order, without those inside the compiler's helpers.
     pub rows: Vec<usize>,
+    /// How many lie inside those helpers.
+    pub in_helpers: usize,
     /// Whether a float is widened. If not, only integers are converted.
     pub widens: bool,
     /// Whether a result becomes a float again. If not, it is only compared or made an integer.
@@ -64,7 +68,7 @@ pub fn stray_fp64(data: &DataFlow, in_bank: BankReader) -> Option<StrayFp64> {
             continue;
         }
         stray.widens |= widens;
-        stray.rows.extend(in_fp64.filter(|&&row| data.is_user_code(row)));
+        stray.rows.extend(in_fp64);
         stray.narrows |= web.narrows;
         stray.has_parameter |= web.has_parameter;
         stray.has_function |= web.rows.iter().any(|&row| {
@@ -75,6 +79,7 @@ pub fn stray_fp64(data: &DataFlow, in_bank: BankReader) -> Option<StrayFp64> {
     }
     stray.rows.sort_unstable();
     stray.rows.dedup();
+    stray.in_helpers = stray.rows.extract_if(.., |row| !data.is_user_code(*row)).count();
     let own = stray.rows.iter().filter(|&&row| !stray.has_function && is_arithmetic(&data.at(row)));
     stray.literals =
         own.take(ROWS_WITH_LITERALS).flat_map(|&row| literals(data, row, in_bank)).collect();
@@ -143,7 +148,9 @@ impl Web {
             Some(ST | STG | STS) if address_registers(&instruction).contains(&register) => {}
             None | Some(ST | STG | STS | SHFL | DMMA) => self.is_deliberate = true,
             Some(ATOM | ATOMG | ATOMS | RED | REDG | REDAS | REDUX) => self.is_deliberate = true,
-            _ if data.flow.transfer(user) == Transfer::CallOutside => self.is_deliberate = true,
+            _ if data.flow.transfer(user) == Transfer::CallOutside => {
+                self.is_deliberate |= !calls_slow_path(data, user);
+            }
             _ => self.add(user),
         }
     }
@@ -166,7 +173,8 @@ impl Web {
                     _ if gives_double(&instruction) => self.add(source),
                     Some(LDG | LD) => self.is_deliberate |= !reads_library_table(data, source),
                     Some(LDL) => self.is_deliberate |= data.is_user_code(source),
-                    None | Some(LDS | SHFL | DMMA | CALL | JCAL | ATOMG | ATOMS | ATOM) => {
+                    Some(CALL | JCAL) => self.is_deliberate |= !calls_slow_path(data, source),
+                    None | Some(LDS | SHFL | DMMA | ATOMG | ATOMS | ATOM) => {
                         self.is_deliberate = true;
                     }
                     Some(LDC | LDCU | ULDC) => {
@@ -184,6 +192,11 @@ impl Web {
             }
         }
     }
+}
+
+/// Such a helper stands in for instructions beside the call, which show where the values come from and go.
+fn calls_slow_path(data: &DataFlow, row: usize) -> bool {
+    data.called_builtin(row).is_some_and(|name| SLOW_PATHS.iter().any(|part| name.contains(part)))
 }
 
 /// Whether a load's address is that of a global variable, not one that the kernel was given.

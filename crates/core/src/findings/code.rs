@@ -47,9 +47,14 @@ impl Workspace {
 
 impl Function {
     fn follow_values(&self, mut suspects: Suspects, search: &mut CodeSearch) {
-        let (code, callees) = (self.code(), self.callees());
-        suspects.division |=
-            callees.iter().any(|callee| findings::divides_wide(&callee.name).is_some());
+        let (code, callees, references) = (self.code(), self.callees(), self.references());
+        let callees: Vec<_> =
+            callees.iter().filter_map(|it| Some((code.index_at(it.offset)?, &*it.name))).collect();
+        let references: Vec<_> = (references.iter())
+            .filter_map(|it| Some((code.index_at(it.offset)?, &*it.symbol)))
+            .collect();
+        let mut names = callees.iter().chain(&references).map(|&(_, name)| name);
+        suspects.division |= names.any(|name| findings::divides_wide(name).is_some());
         // Such a build keeps every variable in memory, and divides even by constants the long way.
         if self.module().is_unoptimised() {
             (suspects.division, suspects.local_memory) = (false, false);
@@ -57,10 +62,7 @@ impl Function {
         if !suspects.fp64 && !suspects.division && !suspects.local_memory {
             return;
         }
-        let callees: Vec<_> = (callees.iter())
-            .filter_map(|callee| Some((code.index_at(callee.offset)?, &*callee.name)))
-            .collect();
-        let data = DataFlow::new(code, self.flow(), &callees);
+        let data = DataFlow::new(code, self.flow(), &callees, &references);
         let searches = [
             (suspects.fp64, Self::stray_fp64 as fn(&Self, &DataFlow) -> Option<Finding>),
             (suspects.division, Self::divisions),

@@ -38,8 +38,12 @@ pub(super) fn words(stray: &StrayFp64, in_loops: &str, language: Language) -> Wo
     } else if stray.has_function {
         cause += ", or a double function such as `exp`";
     }
+    let in_helpers = match stray.in_helpers {
+        0 => String::new(),
+        more => format!(", and {more} more in the compiler's helpers"),
+    };
     let message = format!(
-        "{journey}, in {}{in_loops}{}. {cause}. GeForce and most workstation GPUs run FP64 at 1/32 or \
+        "{journey}, in {}{in_loops}{in_helpers}{}. {cause}. GeForce and most workstation GPUs run FP64 at 1/32 or \
          1/64 of the FP32 rate.",
         counted(stray.rows.len() as u32, "FP64 instruction"),
         with_constants(&stray.literals),

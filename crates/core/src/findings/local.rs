@@ -63,10 +63,12 @@ impl Function {
     }
 
     /// ptxas spills when registers are short, and says of most reloads that they are the last use.
+    /// A called function also saves registers.
     fn may_be_spills(&self, rows: &[usize]) -> bool {
         let is_last_use =
             |&row: &usize| self.code().get(row).is_some_and(|it| it.has(Modifier::LU));
-        !self.is_kernel() || self.is_at_register_limit() || rows.iter().any(is_last_use)
+        let may_save = |&row: &usize| !self.is_kernel() || self.flow().graph().routine_of(row) > 0;
+        self.is_at_register_limit() || rows.iter().any(|row| may_save(row) || is_last_use(row))
     }
 
     fn loads_and_stores(&self, rows: &[usize]) -> String {

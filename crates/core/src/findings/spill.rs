@@ -128,13 +128,13 @@ impl Function {
         if rows.iter().any(|&row| self.is_in_loop(row)) {
             return "It is in a function that a loop calls.".to_owned();
         }
+        // A callee may be recursive, or be called through a pointer from a loop, or not at all.
+        let graph = self.flow().graph();
+        if !self.is_kernel() || rows.iter().all(|&row| graph.routine_of(row) > 0) {
+            return "It is paid once for each call.".to_owned();
+        }
         if bytes < LARGE {
-            let ending = if self.is_kernel() {
-                "it may cost little"
-            } else {
-                "it is paid once for each call"
-            };
-            return format!("None of it is in a loop, so {ending}.");
+            return "None of it is in a loop, so it may cost little.".to_owned();
         }
         let (spills, all) = (rows.len() as u64, self.code().unpadded_len() as u64);
         format!(

@@ -130,8 +130,7 @@ impl Function {
     fn why_serialized(&self, awaited: &AwaitedProducts) -> Words {
         let language = Language::of(self);
         let graph = self.flow().graph();
-        let in_callee =
-            awaited.products.iter().any(|&row| graph.blocks()[graph.block_of(row)].routine > 0);
+        let in_callee = awaited.products.iter().any(|&row| graph.routine_of(row) > 0);
         let (message, fix) = if let Some(call) = self.outside_call() {
             let frame = self.chain(self.chain_id(self.code().offset_of(call))).last();
             let place = frame

@@ -20,11 +20,8 @@ impl Function {
             let code = self.code();
             let row = |offset| code.index_at(offset);
             let callees: Vec<_> = self.callees().iter().filter_map(|at| row(at.offset)).collect();
-            let mut relocated = Vec::new();
-            if let Some(cubin) = self.module().cubin() {
-                let function = &cubin.functions()[self.index()];
-                relocated.extend(cubin.references(function).iter().filter_map(|at| row(at.offset)));
-            }
+            let relocated: Vec<_> =
+                self.references().iter().filter_map(|at| row(at.offset)).collect();
             let recorded = Recorded {
                 sm: self.module().sm(),
                 is_kernel: self.is_kernel(),

@@ -18,16 +18,22 @@ pub fn demangle(name: &str) -> String {
 
 /// The name with its template arguments, but without parameters or return type: `transpose<float, 32>`.
 pub fn short_name(name: &str) -> String {
-    demangle_with(
-        name,
-        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types(),
-    )
+    let options =
+        DemangleOptions::new().no_params().no_return_type().hide_expression_literal_types();
+    let mut name = demangle_with(name, options);
+    // Numba's tag is a hash of 90 letters.
+    while let Some(start) = name.find("[abi:")
+        && let Some(length) = name[start..].find(']')
+    {
+        name.replace_range(start..=start + length, "");
+    }
+    name
 }
 
 /// The name that all instances of a template share: `cub::DeviceScanKernel`.
 pub fn template_name(name: &str) -> String {
     let mut depth = 0u32;
-    let mut name = short_name(name);
+    let mut name = short_name(split_clone(name).map_or(name, |(original, _)| original));
     name.retain(|letter| {
         let was_outside = depth == 0;
         match letter {
@@ -40,7 +46,22 @@ pub fn template_name(name: &str) -> String {
     name
 }
 
+/// With `-rdc`, ptxas copies a function for the callers in its own file, as `NAME$NUMBER`.
+pub(super) fn split_clone(name: &str) -> Option<(&str, u32)> {
+    let (original, number) = name.rsplit_once('$')?;
+    Some((original, number.parse().ok()?))
+}
+
 fn demangle_with(name: &str, options: DemangleOptions) -> String {
+    match split_clone(name) {
+        Some((original, number)) if original.starts_with("_Z") => {
+            format!("{} [clone {number}]", demangle_original(original, options))
+        }
+        _ => demangle_original(name, options),
+    }
+}
+
+fn demangle_original(name: &str, options: DemangleOptions) -> String {
     // With `-rdc`, nvcc makes a file-local name unique as `__nv_static_LENGTH__MODULE_MANGLED`.
     let after_module = |rest: &'_ str| {
         let (length, module) = rest.split_once('_')?;
@@ -117,6 +138,14 @@ mod tests {
         assert_eq!(demangle(name), "void transpose<float, 32>(int, float const*, float*)");
         assert_eq!(short_name(name), "transpose<float, 32>");
         assert_eq!(template_name(name), "transpose");
+    }
+
+    #[test]
+    fn a_clone_keeps_its_number_and_a_short_name_has_no_tags() {
+        assert_eq!(demangle("_Z6calleePKfi$5"), "callee(float const*, int) [clone 5]");
+        assert_eq!(short_name("_Z6calleePKfi$5"), "callee [clone 5]");
+        assert_eq!(template_name("_Z6calleePKfi$5"), "callee");
+        assert_eq!(short_name("_ZN4main5scaleB2v1B8cw51cXTLEx"), "main::scale");
     }
 
     #[test]

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::demangle::split_clone;
+
 /// Each start of a name that holds a hash, and what stands for the whole name with its length.
 const HASHED: [(&str, &str); 2] = [("_GLOBAL__N_", "12_GLOBAL__N_1"), ("_INTERNAL_", "9_INTERNAL")];
 /// What clang puts between a file-local name and its hash.
@@ -19,6 +21,9 @@ pub fn stable_name(name: &str) -> Cow<'_, str> {
         (hash.len() >= 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(start)
     };
     let mut stable = Cow::Borrowed(SUFFIXES.into_iter().find_map(hash_follows).unwrap_or(name));
+    if let Some((original, _)) = split_clone(&stable) {
+        stable = format!("{original}$0").into();
+    }
     for (marker, plain) in HASHED {
         if stable.contains(marker) {
             stable = replace_components(&stable, marker, plain).into();
@@ -101,6 +106,7 @@ mod tests {
             ("_ZN3cub16_V_300000_SM_90011EmptyKernelIvEEvv", "_ZN3cub2_V11EmptyKernelIvEEvv"),
             ("_Z1kN6thrust20THRUST_200302_900_NS4plusE", "_Z1kN6thrust6THRUST4plusE"),
             ("__nv_static_22__adadcf7f_4_k_cu_table__Z4statPf", "_Z4statPf"),
+            ("_Z6calleePKfi$15", "_Z6calleePKfi$0"),
             ("_ZN12_GLOBAL__N_11kEv__intern__3b9aca07d2c1e4f5", "_ZN12_GLOBAL__N_11kEv"),
         ];
         for (name, stable) in cases {

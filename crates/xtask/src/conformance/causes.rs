@@ -21,12 +21,17 @@ struct Case {
 }
 
 #[rustfmt::skip]
-const CASES: [Case; 12] = [
+const CASES: [Case; 14] = [
     Case { cause: "`-maxrregcount=32` caps", advice: "remove the cap",
            flags: "-DCASE=1 -DVALUES=48 -maxrregcount=32", mended: "-DCASE=1 -DVALUES=48" },
     Case { cause: "`__maxnreg__(32)` caps", advice: "remove the cap",
            flags: "-DCASE=1 -DVALUES=48 -maxrregcount=96 -DLIMIT=__maxnreg__(32)",
            mended: "-DCASE=1 -DVALUES=48 -maxrregcount=96" },
+    Case { cause: "`-maxrregcount=16` caps this at 24", advice: "remove the cap",
+           flags: "-DCASE=1 -DVALUES=28 -maxrregcount=16", mended: "-DCASE=1 -DVALUES=28" },
+    Case { cause: "`__maxnreg__(32)`, or a request", advice: "remove the cap",
+           flags: "-DCASE=1 -DVALUES=36 -DLIMIT=__block_size__((256,1,1))__maxnreg__(32)",
+           mended: "-DCASE=1 -DVALUES=36 -DLIMIT=__block_size__((256,1,1))" },
     Case { cause: "Launch bounds of 512 threads × 4 blocks", advice: "allows 40 registers",
            flags: "-DCASE=1 -DVALUES=48 -DLIMIT=__launch_bounds__(512,4)", mended: "-DCASE=1 -DVALUES=48 BOUNDS" },
     Case { cause: "Launch bounds of 1024 threads × 1 block", advice: "smaller blocks",

@@ -1,5 +1,6 @@
 //! How much spills, and why. The right answers are those of `ptxas -v`, and the flags in `causes.sh`.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
@@ -27,7 +28,8 @@ fn printed_by_ptxas(name: &str) -> Vec<String> {
 
 #[test]
 fn each_function_and_callee_spills_what_ptxas_says() {
-    let all = "attribute callee relocatable virtual setmaxnreg shared shared-only helper choice recursion straight";
+    let all = "attribute callee relocatable virtual setmaxnreg shared shared-only helper choice recursion straight \
+               calls calls.relocatable";
     for name in all.split(' ') {
         let mut ours = Vec::new();
         for function in items("functions", &["resources", &format!("causes/{name}.fatbin")]) {
@@ -35,7 +37,7 @@ fn each_function_and_callee_spills_what_ptxas_says() {
             // ptxas does not list its own helpers.
             let is_listed =
                 |callee: &&Value| !callee["name"].as_str().unwrap().starts_with("__cuda_");
-            for part in callees.filter(is_listed).chain([&function]) {
+            for part in callees.chain([&function]).filter(is_listed) {
                 ours.push(summary(
                     std::slice::from_ref(part),
                     &["name", "spill_stores", "spill_loads"],
@@ -70,6 +72,8 @@ fn the_cause_is_the_limit_that_the_build_was_given() {
         ("recursion.fatbin", "A function that is called"),
         ("setmaxnreg.fatbin", "`setmaxnreg` caps these warps at 200"),
         ("shared.fatbin", "Launch bounds of 256 threads"),
+        ("least-cap.fatbin", "`-maxrregcount=16` caps this at 24"),
+        ("fixed-block.fatbin", "`__maxnreg__(32)`, or a request for"),
         ("choice.fatbin", "ptxas chose to stop at 80"),
     ];
     for (name, cause) in causes {
@@ -99,6 +103,31 @@ fn spills_to_shared_memory_are_named() {
 fn a_large_spill_matters_outside_loops_too() {
     assert_eq!(findings(&["causes/straight.fatbin"])[0]["severity"], "major");
     assert!(!spill("straight.fatbin").contains("cost little"));
+}
+
+/// `through_pointer` calls from a loop, and `make` only takes the callee's address.
+#[test]
+fn a_callees_spills_are_billed_to_each_call() {
+    for (file, kernel) in [("calls", "through_pointer"), ("virtual", "make")] {
+        let found = findings(&[&format!("causes/{file}.fatbin"), "-k", kernel]);
+        assert_has(found[0]["message"].as_str().unwrap(), "paid once for each call");
+    }
+}
+
+#[test]
+fn an_array_is_called_indexed_only_where_the_source_indexes_it() {
+    for (file, right) in [
+        ("calls", "address_passed array_in_callee mutual"),
+        ("calls.relocatable", "by_address indexes odd"),
+    ] {
+        let found = findings(&[&format!("causes/{file}.fatbin")]);
+        let indexed = found.iter().filter(|it| it["message"].as_str().unwrap().contains("indexed"));
+        let names = indexed.map(|it| it["demangled"].as_str().unwrap().split('(').next().unwrap());
+        assert_eq!(Vec::from_iter(BTreeSet::from_iter(names)).join(" "), right);
+    }
+    // `indexes` fills 16 floats, and reads two.
+    let in_callee = findings(&["causes/calls.fatbin", "-k", "array_in_callee"]);
+    assert_has(in_callee[0]["message"].as_str().unwrap(), "2 loads and 4 stores");
 }
 
 #[test]

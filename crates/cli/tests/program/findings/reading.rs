@@ -14,17 +14,19 @@ fn trait_of(kernel: &str) -> &'static str {
 
 #[test]
 fn integers_that_pass_through_fp64_are_found_and_the_librarys_own_are_not() {
-    let found = findings(&["causes/idioms.fatbin"]);
-    for kernel in items("functions", &["resources", "causes/idioms.fatbin"]) {
-        let is_own = |it: &&serde_json::Value| {
-            it["function"] == kernel["name"] && it["arch"] == kernel["arch"]
-        };
-        let own: Vec<_> = found.iter().filter(is_own).cloned().collect();
-        assert_eq!(
-            summary(&own, &["code"]),
-            trait_of(kernel["name"].as_str().unwrap()),
-            "{kernel}"
-        );
+    for file in ["causes/idioms.fatbin", "causes/idioms.relocatable.fatbin"] {
+        let found = findings(&[file]);
+        for kernel in items("functions", &["resources", file]) {
+            let is_own = |it: &&serde_json::Value| {
+                it["function"] == kernel["name"] && it["arch"] == kernel["arch"]
+            };
+            let own: Vec<_> = found.iter().filter(is_own).cloned().collect();
+            assert_eq!(
+                summary(&own, &["code"]),
+                trait_of(kernel["name"].as_str().unwrap()),
+                "{kernel}"
+            );
+        }
     }
 }
 
@@ -49,10 +51,22 @@ fn ptx_alone_shows_what_it_can_and_nothing_false() {
 
 #[test]
 fn a_wide_division_is_placed_apart_from_the_others() {
-    let found = findings(&["causes/idioms.fatbin", "--arch", "80", "-k", "both_widths"]);
-    let message = found[0]["message"].as_str().unwrap();
-    assert_has(message, "2 places, 1 of them in loops");
-    assert_has(message, "which holds for 1 place, outside any loop");
+    for file in ["causes/idioms.fatbin", "causes/idioms.relocatable.fatbin"] {
+        let found = findings(&[file, "-k", "both_widths"]);
+        let message = found[0]["message"].as_str().unwrap();
+        assert_has(message, "2 places, 1 of them in loops");
+        assert_has(message, "which holds for 1 place, outside any loop");
+    }
+}
+
+/// Two toolkits build one source. `cuobjdump -sass` shows 58 `LDL` in each.
+#[test]
+fn an_instruction_that_moved_to_another_line_is_not_called_new() {
+    let files = ["causes/moved.cuda12.fatbin", "causes/moved.cuda13.fatbin"];
+    assert_eq!(files.map(|file| text(&["sass", file]).matches("LDL").count()), [58, 58]);
+    let printed = text(&["diff", files[0], files[1], "--level", "lines"]);
+    assert_has(&printed, "2 LDL moved here from line 4");
+    assert!(!printed.contains("became 2 LDL"), "{printed}");
 }
 
 #[test]
@@ -60,7 +74,8 @@ fn a_fix_is_in_the_language_of_the_kernel() {
     let numba = words("numba/a.ptx", "fp64-in-float") + &words("numba/a.ptx", "integer-division");
     assert_has(&numba, "`float32(0.3)`");
     assert!(!numba.contains("0.5f") && !numba.contains("template"), "{numba}");
-    let triton = text(&["occupancy", "recorded/triton-cache", "--registers", "64"]);
+    let triton =
+        text(&["occupancy", "recorded/triton-cache", "--registers", "64", "-k", "softmax"]);
     assert_has(&triton, "`maxnreg=56`");
     assert!(!triton.contains("__launch_bounds__"), "{triton}");
 }

@@ -15,6 +15,8 @@ use crate::findings::cost::Words;
 /// Registers are handed out in eights, so a count this near a limit is at it.
 const NEAR: u32 = 8;
 const MOST_REGISTERS: u32 = 255;
+/// ptxas raises a lower cap to this.
+const LEAST_CAP: u32 = 24;
 const WARP_SIZE: u32 = 32;
 /// A block of more warps than this cannot give each thread all the registers.
 const ROOMIEST_WARPS: u32 = 8;
@@ -33,11 +35,17 @@ enum Cause {
         limits: &'static Limits,
     },
     /// `-maxrregcount`
-    Flag,
+    Flag {
+        value: u32,
+    },
     /// `__maxnreg__`
     Attribute,
     /// One of those two, in a cubin that does not record its options.
     FlagOrAttribute,
+    /// A fixed block size can go with `__maxnreg__`, so the cap need not come from a number of blocks.
+    AttributeOrBlocks {
+        blocks: u32,
+    },
     /// Nothing held ptxas back but its own wish for occupancy.
     Choice,
     Unknown,
@@ -51,6 +59,8 @@ struct Registers {
     /// What the hardware allows.
     most: u32,
     threads: Option<u32>,
+    /// Whether that is the only block size, and not the largest.
+    has_fixed_block: bool,
     /// The values of `-maxrregcount`, where options are recorded.
     flags: Option<Vec<u32>>,
     limits: Option<&'static Limits>,
@@ -71,11 +81,26 @@ impl Registers {
         // Only a kernel has its cap recorded.
         let mut by_flag = None;
         if !function.is_kernel() {
-            by_flag = flags.iter().flatten().copied().filter(|&cap| cap >= used).min();
+            by_flag = flags
+                .iter()
+                .flatten()
+                .map(|&cap| cap.max(LEAST_CAP))
+                .filter(|&cap| cap >= used)
+                .min();
         }
         let cap =
             [resources.max_registers, by_block, by_flag].into_iter().flatten().fold(most, u32::min);
-        Self { used, cap, most, threads, flags, limits }
+        let has_fixed_block = resources.max_threads.is_none() && threads.is_some();
+        Self { used, cap, most, threads, has_fixed_block, flags, limits }
+    }
+
+    /// The `-maxrregcount` that gives this cap.
+    fn flag(&self) -> Option<u32> {
+        self.flags
+            .iter()
+            .flatten()
+            .copied()
+            .find(|&flag| flag == self.cap || flag.max(LEAST_CAP) == self.cap)
     }
 
     fn is_at_cap(&self) -> bool {
@@ -118,18 +143,27 @@ impl Function {
         if cap + NEAR > most {
             return Cause::Hardware;
         }
+        let options = self.module().toolkit_options().unwrap_or_default();
+        if let Some(value) = registers.flag()
+            && options.contains("-override-directive-values")
+        {
+            return Cause::Flag { value };
+        }
         if let Some((threads, limits)) = registers.threads.zip(registers.limits) {
             // Triton asks for no number of blocks.
             let most_blocks = if language == Language::Triton { 1 } else { limits.blocks };
             if let Some(blocks) =
                 (1..=most_blocks).find(|&it| register_cap(limits, threads, it) == cap)
             {
+                if blocks > 1 && registers.has_fixed_block {
+                    return Cause::AttributeOrBlocks { blocks };
+                }
                 return Cause::LaunchBounds { threads, blocks, limits };
             }
         }
-        match &registers.flags {
-            Some(flags) if flags.contains(&cap) => Cause::Flag,
-            Some(_) => Cause::Attribute,
+        match registers.flag() {
+            Some(value) => Cause::Flag { value },
+            None if registers.flags.is_some() => Cause::Attribute,
             None => Cause::FlagOrAttribute,
         }
     }
@@ -154,7 +188,7 @@ fn explain(cause: Cause, registers: &Registers, language: Language) -> (String, 
             format!("Raise or remove the cap, or {fewer}."),
         )
     };
-    let flag = format!("`-maxrregcount={cap}`");
+    let flag = |value| format!("`-maxrregcount={value}`");
     match cause {
         Cause::CallingConvention => (
             "A function that is called, not inlined, must save its caller's registers.".to_owned(),
@@ -185,12 +219,18 @@ fn explain(cause: Cause, registers: &Registers, language: Language) -> (String, 
         Cause::LaunchBounds { threads, blocks, limits } => {
             launch_bounds(limits, threads, blocks, language)
         }
-        Cause::Flag | Cause::FlagOrAttribute if language != Language::Cuda => {
+        Cause::Flag { .. } | Cause::FlagOrAttribute if language != Language::Cuda => {
             capped_by(language.register_cap(cap))
         }
-        Cause::Flag => capped_by(flag),
+        Cause::Flag { value } => capped_by(flag(value)),
         Cause::Attribute => capped_by(language.register_cap(cap)),
-        Cause::FlagOrAttribute => capped_by(format!("{flag} or {}", language.register_cap(cap))),
+        Cause::FlagOrAttribute => {
+            capped_by(format!("{} or {}", flag(cap), language.register_cap(cap)))
+        }
+        Cause::AttributeOrBlocks { blocks } => capped_by(format!(
+            "{}, or a request for {blocks} blocks on an SM,",
+            language.register_cap(cap)
+        )),
         Cause::Choice => {
             let threads = threads.map_or("THREADS".to_owned(), |threads| threads.to_string());
             let request =
