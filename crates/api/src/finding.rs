@@ -27,6 +27,8 @@ pub struct Finding {
     pub source: Vec<Location>,
     /// The weightiest first.
     pub sites: Vec<Site>,
+    /// What was given to `--require` or `--forbid`, for a finding of those.
+    pub pattern: Option<String>,
     /// What happens, and why.
     pub message: String,
     pub fix: String,
@@ -68,6 +70,8 @@ pub enum Evidence {
     Build,
     /// Every instruction, decoded.
     Instructions,
+    /// A pattern, and the opcodes that it is tried on.
+    Pattern,
     /// A limit, and the recorded count.
     Registers,
     /// A block size and its shared memory.
@@ -125,10 +129,12 @@ pub enum FindingCode {
     WgmmaSerialized,
     SetmaxnregIgnored,
     SmallGrid,
+    MissingInstruction,
+    ForbiddenInstruction,
 }
 
 impl FindingCode {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 19] = [
         Self::NoLineInfo,
         Self::DebugBuild,
         Self::Spill,
@@ -146,6 +152,8 @@ impl FindingCode {
         Self::WgmmaSerialized,
         Self::SetmaxnregIgnored,
         Self::SmallGrid,
+        Self::MissingInstruction,
+        Self::ForbiddenInstruction,
     ];
 
     /// The word in JSON and for `--deny`.
@@ -168,6 +176,8 @@ impl FindingCode {
             Self::WgmmaSerialized => "wgmma-serialized",
             Self::SetmaxnregIgnored => "setmaxnreg-ignored",
             Self::SmallGrid => "small-grid",
+            Self::MissingInstruction => "missing-instruction",
+            Self::ForbiddenInstruction => "forbidden-instruction",
         }
     }
 
@@ -180,6 +190,7 @@ impl FindingCode {
             | Self::IntegerDivision
             | Self::WgmmaSerialized
             | Self::SetmaxnregIgnored => Evidence::Instructions,
+            Self::MissingInstruction | Self::ForbiddenInstruction => Evidence::Pattern,
             Self::TooManyRegisters => Evidence::Registers,
             Self::LaunchTooLarge => Evidence::Launch,
             Self::NoImageForGpu | Self::NeedsJit => Evidence::Gpu,
@@ -210,6 +221,8 @@ impl FindingCode {
             Self::WgmmaSerialized => "serialized wgmma",
             Self::SetmaxnregIgnored => "ignored setmaxnreg",
             Self::SmallGrid => "small grid",
+            Self::MissingInstruction => "missing instruction",
+            Self::ForbiddenInstruction => "forbidden instruction",
         }
     }
 }
@@ -246,6 +259,7 @@ impl Finding {
             variant: None,
             source: Vec::new(),
             sites: Vec::new(),
+            pattern: None,
             message,
             fix,
             amount: 1,

@@ -4,13 +4,14 @@ mod baseline;
 mod examination;
 mod gaps;
 mod options;
+mod patterns;
 mod prediction;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use cubinscope_api::words::counted;
-use cubinscope_api::{CheckReport, Evidence, Gap, ImageKind, Unchecked, Warning};
+use cubinscope_api::{CheckReport, Evidence, FindingCode, Gap, ImageKind, Unchecked, Warning};
 
 pub use self::baseline::{Baseline, BaselineError};
 pub use self::examination::Examination;
@@ -165,6 +166,12 @@ impl CheckOptions {
                 Evidence::Gpu if self.gpus.is_empty() => "--gpu",
                 Evidence::Driver if self.driver.is_none() => "--driver",
                 Evidence::Registers if self.max_registers.is_none() => "--max-registers",
+                _ if code == FindingCode::MissingInstruction && self.require.is_empty() => {
+                    "--require"
+                }
+                _ if code == FindingCode::ForbiddenInstruction && self.forbid.is_empty() => {
+                    "--forbid"
+                }
                 _ => continue,
             };
             let (what, reason) = (format!("--deny {}", code.name()), format!("it needs {flag}"));

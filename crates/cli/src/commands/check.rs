@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cubinscope_api::FindingCode;
+use cubinscope_core::mix::Pattern;
 use cubinscope_core::{CheckOptions, Driver, Gpu};
 
 use crate::gate::GateArgs;
@@ -37,6 +38,12 @@ pub struct Args {
     /// Fail on findings with this code. It may be repeated, or be a list with commas.
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code_parser())]
     deny: Vec<FindingCode>,
+    /// Fail if a function has no opcode that this matches, such as HMMA, or of this class. It may be repeated.
+    #[arg(long, value_name = "REGEX")]
+    require: Vec<Pattern>,
+    /// Fail if a function has one, such as 'LDL|STL', or a class such as fp64. It may be repeated.
+    #[arg(long, value_name = "REGEX")]
+    forbid: Vec<Pattern>,
     /// Count only what is new or worse than in this older binary, or in its saved `check --json`.
     #[arg(long, value_name = "OLD-FILE", value_hint = clap::ValueHint::AnyPath)]
     baseline: Option<PathBuf>,
@@ -64,6 +71,8 @@ pub fn run(args: Args, output: &mut Output) -> Result<()> {
         predict: args.predict.options(),
         max_registers: args.max_registers,
         deny: args.deny,
+        require: args.require,
+        forbid: args.forbid,
     };
     let read = |path| baseline::read(path, args.files.filters.arch, &options);
     let baseline = args.baseline.as_deref().map(read).transpose().context("--baseline")?;

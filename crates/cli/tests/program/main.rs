@@ -18,6 +18,7 @@ mod loops;
 mod namesakes;
 mod parity;
 mod pasted;
+mod patterns;
 mod profile;
 mod promises;
 mod registers;

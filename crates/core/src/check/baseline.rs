@@ -27,8 +27,9 @@ pub enum BaselineError {
 
 /// A function of one build: its image, and its position in that.
 type FunctionKey = (usize, usize);
-/// Lines move and files are renamed, so neither is part of it. A prediction is no match for a measurement.
-type Kind = (FindingCode, Basis);
+/// Lines move and files are renamed, so neither is part of it. A prediction is no match for a measurement,
+/// nor one pattern for another.
+type Kind = (FindingCode, Basis, Option<String>);
 
 impl From<CheckReport> for Baseline {
     fn from(report: CheckReport) -> Self {
@@ -85,7 +86,7 @@ impl Baseline {
             let Some(candidates) = ancestors.get(&function) else { continue };
             for (rank, position) in positions.into_iter().enumerate() {
                 let amount = |&ancestor: &FunctionKey| {
-                    Some(self.findings[*old.get(&(ancestor, kind))?.get(rank)?].amount)
+                    Some(self.findings[*old.get(&(ancestor, kind.clone()))?.get(rank)?].amount)
                 };
                 // Where the pair is a guess, every candidate must have had as much.
                 findings[position].baseline_amount = candidates.iter().map(amount).min().flatten();
@@ -164,7 +165,8 @@ fn by_function(findings: &[Finding]) -> HashMap<(FunctionKey, Kind), Vec<usize>>
     let mut groups = HashMap::<_, Vec<_>>::new();
     for (position, finding) in findings.iter().enumerate() {
         if let Some(function) = function_of(finding) {
-            groups.entry((function, (finding.code, finding.basis))).or_default().push(position);
+            let kind = (finding.code, finding.basis, finding.pattern.clone());
+            groups.entry((function, kind)).or_default().push(position);
         }
     }
     for positions in groups.values_mut() {

@@ -11,8 +11,13 @@ use crate::findings::{BuildSurvey, CodeSearch};
 use crate::{Function, LaunchOptions, Module, Workspace, runs_on};
 
 /// The evidence that only a cubin holds.
-pub(super) const IN_A_CUBIN: [Evidence; 4] =
-    [Evidence::Instructions, Evidence::Registers, Evidence::Launch, Evidence::Run];
+pub(super) const IN_A_CUBIN: [Evidence; 5] = [
+    Evidence::Instructions,
+    Evidence::Pattern,
+    Evidence::Registers,
+    Evidence::Launch,
+    Evidence::Run,
+];
 
 /// What was found in some functions. Those of different images can be made apart and merged.
 #[derive(Default)]
@@ -112,6 +117,7 @@ impl Examiner<'_> {
         search.findings.extend(self.workspace.measured_findings(function));
         self.workspace.weigh_by_samples(function, &mut search.findings);
         self.found.findings.extend(search.findings);
+        self.patterns(function);
         self.registers(function);
         if function.is_kernel() {
             self.launches(function);
@@ -126,15 +132,10 @@ impl Examiner<'_> {
         let has_local_memory = recorded.stack != Some(0) || recorded.local != Some(0);
         let is_local = |code| matches!(code, FindingCode::Spill | FindingCode::LocalArray);
         if search.has_unknown_words {
-            let reason = if code.has_tables() {
-                "some instructions are not known to the decoder"
-            } else {
-                "the decoder does not know this architecture"
-            };
             let affects_gate = options.gates_any(|code| {
                 code.evidence() == Evidence::Instructions && (has_local_memory || !is_local(code))
             });
-            return self.gap(function, reason, affects_gate);
+            return self.gap(function, why_undecoded(function), affects_gate);
         }
         if module.is_unoptimised()
             && (options.gates(FindingCode::IntegerDivision)
@@ -174,6 +175,18 @@ impl Examiner<'_> {
                               (CUDA 12.6 and later do)";
                 self.gap(function, reason, options.gates(FindingCode::Spill));
             }
+        }
+    }
+
+    fn patterns(&mut self, function: &Function) {
+        let CheckOptions { require, forbid, .. } = self.options;
+        if require.is_empty() && forbid.is_empty() {
+            return;
+        }
+        let (findings, is_settled) = function.search_patterns(require, forbid);
+        self.found.findings.extend(findings);
+        if !is_settled {
+            self.gap(function, why_undecoded(function), true);
         }
     }
 
@@ -224,6 +237,14 @@ impl Examiner<'_> {
 
     fn gap(&mut self, function: &Function, reason: &str, affects_gate: bool) {
         self.found.gaps.add(self.workspace, function, reason, affects_gate);
+    }
+}
+
+fn why_undecoded(function: &Function) -> &'static str {
+    if function.code().has_tables() {
+        "some instructions are not known to the decoder"
+    } else {
+        "the decoder does not know this architecture"
     }
 }
 

@@ -3,6 +3,7 @@
 use cubinscope_analysis::gpu::{Driver, Gpu};
 use cubinscope_api::{Evidence, Finding, FindingCode, Severity};
 
+use crate::mix::Pattern;
 use crate::{LaunchOptions, PredictOptions};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +15,9 @@ pub struct CheckOptions {
     pub predict: PredictOptions,
     pub max_registers: Option<u32>,
     pub deny: Vec<FindingCode>,
+    /// Each function must have an instruction that matches each of these.
+    pub require: Vec<Pattern>,
+    pub forbid: Vec<Pattern>,
 }
 
 impl CheckOptions {
@@ -36,6 +40,8 @@ impl CheckOptions {
                 }
                 FindingCode::NoImageForGpu => !self.gpus.is_empty(),
                 FindingCode::DriverTooOld => self.driver.is_some(),
+                FindingCode::MissingInstruction => !self.require.is_empty(),
+                FindingCode::ForbiddenInstruction => !self.forbid.is_empty(),
                 _ => false,
             }
     }

@@ -25,7 +25,8 @@ impl Joining {
             (_, Self::Functions) => format!("{} {:?}", finding.function, finding.variant),
             (_, Self::Templates) => template_name(&finding.function),
         };
-        (finding.code, finding.member.clone(), subject)
+        let pattern = finding.pattern.as_deref().unwrap_or_default();
+        (finding.code, finding.member.clone(), format!("{subject} {pattern}"))
     }
 
     /// Groups are in the order of their first findings, and each keeps the order too.

@@ -30,7 +30,7 @@ impl Function {
     }
 
     /// The same as [`locate`](Self::locate), with whether each instruction lies in a loop.
-    pub(super) fn locate_in_loops(
+    pub(crate) fn locate_in_loops(
         &self,
         finding: Finding,
         instructions: impl IntoIterator<Item = (u32, bool)>,
