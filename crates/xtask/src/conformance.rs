@@ -2,6 +2,7 @@
 
 mod causes;
 mod compatibility;
+mod counts;
 mod findings;
 mod inputs;
 mod mutants;
@@ -29,6 +30,8 @@ enum Part {
     Mutants(mutants::Args),
     /// Register roles and live counts against `nvdisasm -plr`.
     Registers(registers::Args),
+    /// `count` against the instructions that `cuobjdump -sass` lists.
+    Counts(counts::Args),
     /// The images of every wheel, and resources against `cuobjdump -res-usage`.
     Inputs,
     /// Findings against kernels with known traits, and resources against `ptxas -v`.
@@ -52,6 +55,7 @@ fn run_part(part: Part) -> Result<()> {
         Part::Sass(args) => sass::run(args),
         Part::Mutants(args) => mutants::run(args),
         Part::Registers(args) => registers::run(args),
+        Part::Counts(args) => counts::run(args),
         Part::Findings(args) => findings::run(args),
         Part::Causes => causes::run(),
         Part::Occupancy => occupancy::run(),

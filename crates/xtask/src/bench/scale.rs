@@ -31,5 +31,11 @@ pub fn run() -> Result<()> {
         one,
         Bound::times_less_cpu(1.0),
     );
+    let listing = ours(&["sass", "--arch", "sm_90"])?;
+    for by in ["opcode", "kernel", "line", "inlined"] {
+        let counting = ours(&["count", "--arch", "sm_90", "--by", by])?;
+        let job = format!("`count --arch sm_90 --by {by}`, beside our own `sass`");
+        race.row(&job, counting, listing, Bound::times_less_cpu(1.0));
+    }
     race.0.finish()
 }
