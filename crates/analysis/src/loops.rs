@@ -7,13 +7,16 @@ mod unrolling;
 
 use std::collections::BTreeSet;
 
-use cubinscope_sass::Code;
+use cubinscope_sass::{Class, Code, Mnemonic, Modifier, Space};
 
 pub use self::counter::Counter;
 pub use self::floor::{Floor, InnerLoop};
 pub use self::units::Unit;
 pub use self::unrolling::greatest_common_divisor;
 use crate::flow::{Block, Flow, RegisterSet, Transfer};
+
+/// The instructions of a loop that only waits. Those of CUTLASS have 4 or 5.
+const LONGEST_WAIT: usize = 16;
 
 /// One loop of a section, with the loops inside it.
 pub struct LoopBody<'a> {
@@ -82,6 +85,29 @@ impl<'a> LoopBody<'a> {
     /// The last branch back to the start.
     pub fn closing_branch(&self) -> usize {
         self.block(self.latches().max().unwrap_or(self.header)).rows.end - 1
+    }
+
+    /// Whether all that it does is to try a barrier or a request for registers again, or to sleep.
+    pub fn is_wait(&self) -> bool {
+        if self.rows().nth(LONGEST_WAIT).is_some() {
+            return false;
+        }
+        let mut retries = false;
+        for instruction in self.rows().filter_map(|row| self.code.get(row)) {
+            let is_work = instruction.memory_access().is_some_and(|it| it.space != Space::Constant)
+                || instruction.flops() > 0
+                || matches!(
+                    instruction.class(),
+                    None | Some(Class::Tensor | Class::AsyncCopy | Class::Texture)
+                );
+            if is_work {
+                return false;
+            }
+            retries |= instruction.has(Modifier::PHASECHK)
+                || instruction.has(Modifier::TRY_ALLOC)
+                || instruction.is(Mnemonic::NANOSLEEP);
+        }
+        retries
     }
 
     fn block(&self, block: usize) -> &'a Block {

@@ -1,8 +1,10 @@
 //! Instructions counted by opcode, kernel, line or inlined function.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Accesses, Location};
+use crate::{Accesses, Finding, Location};
 
 /// The answer of `count`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +45,26 @@ pub struct InlinedCall {
     pub own: Cost,
     /// The same, with all that is inlined into it.
     pub total: Cost,
+}
+
+impl InlinedCall {
+    /// The calls of a tree with the largest share of the instructions or of the samples, still in its order.
+    pub fn largest(tree: &[Self], most: usize) -> Vec<&Self> {
+        let mut whole = Cost::default();
+        for call in tree {
+            whole += call.own;
+        }
+        let share = |Cost { instructions, samples, .. }: Cost| {
+            let of_samples = Finding::weight_of(samples.unwrap_or(0), whole.samples.unwrap_or(0));
+            Finding::weight_of(instructions, whole.instructions).max(of_samples)
+        };
+        // A caller comes before its callees and has no smaller total, so it is kept if any of them is.
+        let mut kept = Vec::from_iter(0..tree.len());
+        kept.sort_by_key(|&index| Reverse(share(tree[index].total)));
+        kept.truncate(most);
+        kept.sort_unstable();
+        kept.into_iter().map(|index| &tree[index]).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

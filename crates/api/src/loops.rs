@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::words::{count, percent};
-use crate::{Frame, Mix, Traffic, accesses_in_words};
+use crate::{Frame, Mix, Traffic};
 
 /// How many mnemonics a loop's mix names in words.
 const MNEMONICS_NAMED: usize = 6;
@@ -29,13 +29,15 @@ pub struct Loop {
     pub calls: u64,
     /// Rounds of the machine loop, if that is a constant.
     pub trip_count: Option<u64>,
+    /// Whether it only waits, as for an `mbarrier`. It counts once in the round around it.
+    pub is_wait: bool,
     /// How many rounds of the source's loop are one of these, if the code shows it.
     pub unrolled: Option<u64>,
     /// What each round adds to the counter that ends the loop.
     pub step: Option<i64>,
     /// One round with both sides of each branch, and with each inner loop as often as its trip count says.
     pub round: Mix,
-    /// False if an inner loop has no trip count, and so counts once in `round`, `spills` and `floor`.
+    /// False if an inner loop that is no wait has no trip count, and so counts once in `round`, `spills` and `floor`.
     pub round_is_whole: bool,
     /// The part of `round` that ptxas marked as spills. `None` if its toolkit marks none.
     pub spills: Option<Spills>,
@@ -85,6 +87,9 @@ impl Loop {
     pub fn headline(&self) -> String {
         let instructions = self.round.instructions;
         let noun = if instructions == 1 { "instruction" } else { "instructions" };
+        if self.is_wait {
+            return format!("a wait, of {} {noun} a try", count(instructions));
+        }
         let mut words = match self.trip_count {
             Some(1) => format!("1 round of {} {noun}", count(instructions)),
             Some(rounds) => format!("{} rounds of {} {noun}", count(rounds), count(instructions)),
@@ -102,40 +107,32 @@ impl Loop {
         }
     }
 
+    /// `64 FFMA, 4 LDS.128 and 6 others`
+    pub fn mix_in_words(&self) -> String {
+        self.round.mnemonics_in_words(MNEMONICS_NAMED)
+    }
+
     /// The rest, each with its title.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let bytes = self.round.bytes.iter().map(|(space, traffic)| format!("{space} {traffic}"));
-        let flops = self.round.flops.iter().map(|(class, &flops)| {
-            let class = if class == "tensor" { class.clone() } else { class.to_uppercase() };
-            format!("{} {class}", count(flops))
-        });
-        let spills = self.spills.filter(|spills| spills.instructions > 0).map(|spills| {
-            let share = percent(spills.instructions, self.round.instructions);
-            format!(
-                "{} of the instructions ({share}), {}",
-                count(spills.instructions),
-                spills.bytes
-            )
-        });
-        let mut facts = vec![
-            ("Mix", self.round.mnemonics_in_words(MNEMONICS_NAMED)),
-            ("Accesses", accesses_in_words(&self.round.accesses)),
-            ("Bytes a thread", bytes.collect::<Vec<_>>().join("; ")),
-            ("FLOP a thread", flops.collect::<Vec<_>>().join(", ")),
-            ("Spills", spills.unwrap_or_default()),
-        ];
+        let mut facts = self.round.facts();
+        if let Some(Spills { instructions: spills @ 1.., bytes }) = self.spills {
+            let share = percent(spills, self.round.instructions);
+            facts.push((
+                "Spills",
+                format!("{} of the instructions ({share}), {bytes}", count(spills)),
+            ));
+        }
         if self.calls > 0 {
             facts.push(("Calls", format!("{}, whose callees are not counted", count(self.calls))));
         }
         let unknown = || "unknown, since some instructions are not decoded".to_owned();
         facts.push(("Floor", self.floor.as_ref().map_or_else(unknown, Floor::in_words)));
-        facts.retain(|(_, words)| !words.is_empty());
         facts
     }
 }
 
 impl Floor {
-    /// `114 cycles, limited by the tensor core unit (96 cycles)`
+    /// `114 cycles, limited by the busiest unit; tensor core busy for 96`
     pub fn in_words(&self) -> String {
         let cycles = format!("{} cycles", count(self.cycles));
         let unit = self.busiest_unit.as_ref().map(|busy| (&busy.title, count(busy.cycles)));

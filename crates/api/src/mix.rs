@@ -18,6 +18,8 @@ pub struct Mix {
     pub bytes: BTreeMap<String, Traffic>,
     /// Additions and multiplications, by class: `fp16`, `fp32`, `fp64` or `tensor`.
     pub flops: BTreeMap<String, u64>,
+    /// By mnemonic, those that neither of the last two covers: they do not hold their size.
+    pub unsized_work: BTreeMap<String, u64>,
 }
 
 /// The instructions of one class.
@@ -73,6 +75,27 @@ impl Mix {
             *sum = sum.saturating_add(entry.instructions);
         }
         MnemonicCount::in_words(counts, most)
+    }
+
+    /// What is moved and computed, each with its title. What there is none of is left out.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let bytes = self.bytes.iter().map(|(space, traffic)| format!("{space} {traffic}"));
+        let flops = self.flops.iter().map(|(class, &flops)| {
+            let class = if class == "tensor" { class.clone() } else { class.to_uppercase() };
+            format!("{} {class}", count(flops))
+        });
+        let mut facts = vec![
+            ("Accesses", accesses_in_words(&self.accesses)),
+            ("Bytes a thread", bytes.collect::<Vec<_>>().join("; ")),
+            ("FLOP a thread", flops.collect::<Vec<_>>().join(", ")),
+        ];
+        facts.retain(|(_, words)| !words.is_empty());
+        if !self.unsized_work.is_empty() {
+            let counts = self.unsized_work.iter().map(|(name, &count)| (&**name, count));
+            let counts = MnemonicCount::in_words(counts, self.unsized_work.len());
+            facts.push(("Not measured", format!("{counts}, whose size is not in the instruction")));
+        }
+        facts
     }
 }
 

@@ -35,6 +35,7 @@ pub fn size(bytes: u64) -> String {
 
 /// `63%`, rounded half up.
 pub fn percent(part: u64, whole: u64) -> String {
+    let (part, whole) = (u128::from(part), u128::from(whole));
     format!("{}%", (200 * part + whole) / (2 * whole).max(1))
 }
 

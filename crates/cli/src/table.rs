@@ -24,13 +24,19 @@ pub enum Column {
     Right(&'static str),
     /// Paths, which lose their start if they must.
     Path(&'static str),
+    /// Lines of source, which lose their end if they must.
+    Quote(&'static str),
     /// The last column, for [`Cell::function`]. Long names go under their template, with the part that differs.
     Name(&'static str),
 }
 
 impl Column {
     fn title(self) -> &'static str {
-        let (Self::Left(title) | Self::Right(title) | Self::Path(title) | Self::Name(title)) = self;
+        let (Self::Left(title)
+        | Self::Right(title)
+        | Self::Path(title)
+        | Self::Quote(title)
+        | Self::Name(title)) = self;
         title
     }
 }

@@ -44,6 +44,15 @@ impl CodeAddress {
         self.name.text()
     }
 
+    /// Those whose names fit best. Only their code can tell of a callee or of an inlined function.
+    pub fn closest<T>(&self, all: impl IntoIterator<Item = T>, name: fn(&T) -> &str) -> Vec<T> {
+        let own = self.section.as_ref().unwrap_or(&self.name);
+        let fitting: Vec<_> =
+            all.into_iter().filter_map(|it| Some((own.fit(name(&it))?, it))).collect();
+        let best = fitting.iter().map(|it| it.0).max();
+        fitting.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect()
+    }
+
     /// How well a function fits, and the offset that is meant in its section.
     pub fn place_in(&self, function: &Function) -> Option<AddressMatch> {
         let mut section_fit = Fit::Whole;

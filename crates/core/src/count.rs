@@ -55,14 +55,20 @@ impl<'a> Count<'a> {
         }
     }
 
-    pub fn add(&mut self, function: &Function) {
+    /// `within` has the rows to count, in order. Without it, all are.
+    pub fn add(&mut self, function: &Function, within: Option<&[usize]>) {
         let opcodes = function.opcodes();
         let mut rows = match self.pattern {
             Some(pattern) => opcodes.matching(pattern),
             None => Vec::from_iter(0..opcodes.len()),
         };
+        let mut undecoded = opcodes.undecoded();
+        if let Some(within) = within {
+            rows.retain(|row| within.binary_search(row).is_ok());
+            undecoded.retain(|row| within.binary_search(row).is_ok());
+        }
         self.instructions += rows.len() as u64;
-        self.undecoded += opcodes.undecoded().len() as u64;
+        self.undecoded += undecoded.len() as u64;
         match self.by {
             CountBy::Opcode | CountBy::Class => {
                 for (facts, count) in opcodes.tally(rows).iter() {
@@ -75,7 +81,7 @@ impl<'a> Count<'a> {
             CountBy::Line | CountBy::CallSite => self.add_lines(function, &opcodes, &rows),
             CountBy::Inlined => {
                 // A warp that has left is sampled on the padding after its `EXIT`.
-                if self.pattern.is_none() {
+                if self.pattern.is_none() && within.is_none() {
                     rows.extend(opcodes.len()..function.len());
                 }
                 self.tree.add(function, &rows, self.workspace.samples(function).as_deref());

@@ -1,13 +1,13 @@
 //! A function's loops, each with its source line and the figures of one round.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cubinscope_analysis::loops::{self, InnerLoop, LoopBody};
 use cubinscope_api::{BusyUnit, Floor, FloorLimit, Frame, Loop, Spills};
 use cubinscope_sass::Space;
 
 use crate::frames::Chains;
-use crate::mix::Tally;
+use crate::mix::{Opcodes, Tally};
 use crate::{Function, RegisterSet, Transfer};
 
 /// A unit or the instructions' number limits a floor if it fills this many quarters of it.
@@ -39,6 +39,7 @@ impl Function {
         for body in LoopBody::all(code, flow, self.arguments()).iter().rev() {
             let counter = body.counter();
             let trip_count = counter.and_then(|counter| counter.trip_count);
+            let is_wait = trip_count.is_none() && body.is_wait();
             let floor = body.floor(|inner| inner_floors.get(&inner).copied());
             if let (Some(floor), Some(trip_count)) = (floor, trip_count) {
                 inner_floors.insert(body.index(), InnerLoop { floor, trip_count });
@@ -54,7 +55,8 @@ impl Function {
                 let around = inner_rounds.entry(parent).or_default();
                 around.instructions.add(&round.instructions, trip_count.unwrap_or(1));
                 around.spills.add(&round.spills, trip_count.unwrap_or(1));
-                around.lacks_trip_count |= round.lacks_trip_count || trip_count.is_none();
+                around.lacks_trip_count |=
+                    round.lacks_trip_count || (trip_count.is_none() && !is_wait);
             }
 
             let once = opcodes.tally(body.rows());
@@ -70,6 +72,7 @@ impl Function {
                 issue_cycles: floor.map(|floor| floor.stall_counts),
                 calls: body.rows().filter(is_call).count() as u64,
                 trip_count,
+                is_wait,
                 unrolled: body.unrolling(counter, |row| self.chain_id(code.offset_of(row))),
                 step: counter.map(|counter| counter.step),
                 round: round.instructions.mix(),
@@ -77,18 +80,58 @@ impl Function {
                 spills: self.loop_spills(&round),
                 floor: floor.as_ref().map(describe_floor),
             };
-            found.push((self.place_in_nest(body), described));
+            let mut place_in_nest = Vec::from_iter(self.loops_around(body.first_row()));
+            place_in_nest.reverse();
+            found.push((place_in_nest, described));
         }
         found.sort_by(|one, other| one.0.cmp(&other.0));
         found.into_iter().map(|(_, described)| described).collect()
     }
 
-    /// The rows of the loop that starts at this offset, those of inner loops included.
-    pub fn loop_rows(&self, header: u32) -> Vec<usize> {
-        let (code, start) = (self.code(), self.code().index_at(header));
-        let bodies = LoopBody::all(code, self.flow(), RegisterSet::default());
-        let body = bodies.iter().find(|body| Some(body.first_row()) == start);
-        body.map_or_else(Vec::new, |body| body.rows().collect())
+    /// The rows of some loops in order, with those of the loops inside them.
+    pub fn rows_in_loops(&self, is_wanted: impl Fn(&Loop) -> bool) -> Vec<usize> {
+        let headers: BTreeSet<_> =
+            self.loops().into_iter().filter(is_wanted).map(|it| it.header).collect();
+        let is_inside =
+            |&row: &usize| self.loops_around(row).any(|header| headers.contains(&header));
+        (0..self.code().unpadded_len()).filter(is_inside).collect()
+    }
+
+    /// Some rows as one round of a loop runs them: those in an inner loop as often as its trip count says,
+    /// and those outside not at all. `loops` are the function's own.
+    pub fn tally_in_round(
+        &self,
+        opcodes: &Opcodes,
+        loops: &[Loop],
+        header: u32,
+        rows: impl IntoIterator<Item = usize>,
+    ) -> Tally {
+        let trip_counts: HashMap<_, _> =
+            loops.iter().map(|it| (it.header, it.trip_count)).collect();
+        let mut by_repeats = BTreeMap::<u64, Vec<_>>::new();
+        for row in rows {
+            let mut repeats = 1_u64;
+            for around in self.loops_around(row) {
+                if around == header {
+                    by_repeats.entry(repeats).or_default().push(row);
+                    break;
+                }
+                let rounds = trip_counts.get(&around).copied().flatten();
+                repeats = repeats.saturating_mul(rounds.unwrap_or(1));
+            }
+        }
+        let mut tally = Tally::default();
+        for (repeats, rows) in by_repeats {
+            tally.add(&opcodes.tally(rows), repeats);
+        }
+        tally
+    }
+
+    /// The headers of the loops around a row, from the inside out.
+    pub fn loops_around(&self, row: usize) -> impl Iterator<Item = u32> {
+        let (code, graph) = (self.code(), self.flow().graph());
+        let start = move |index: usize| graph.blocks()[graph.loops()[index].header].rows.start;
+        graph.loops_around(row).map(move |index| code.offset_of(start(index)))
     }
 
     fn arguments(&self) -> RegisterSet {
@@ -97,15 +140,6 @@ impl Function {
         } else {
             self.liveness().before(self.flow(), 0)
         }
-    }
-
-    /// The headers of the loops around this one and its own, from the outside in.
-    fn place_in_nest(&self, body: &LoopBody) -> Vec<usize> {
-        let graph = self.flow().graph();
-        let around = graph.loops_around(body.first_row());
-        let mut headers: Vec<_> = around.map(|index| graph.loops()[index].header).collect();
-        headers.reverse();
-        headers
     }
 
     /// The `for` or `while` has both the branch back and the comparison before it, but either may be

@@ -1,5 +1,6 @@
 //! Adds instructions up by what they are. These are counts in the code, not at run time.
 
+mod index;
 mod opcodes;
 mod pattern;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use cubinscope_api::{Accesses, ClassCount, Mix, MnemonicCount, Operation, Traffic};
 use cubinscope_sass::{Class, MemoryOperation, Space};
 
+pub use self::index::OpcodeIndex;
 pub use self::opcodes::{OpcodeFacts, Opcodes};
 pub use self::pattern::{BadPattern, Pattern};
 
@@ -51,6 +53,10 @@ impl Tally {
             let sum = flops.entry(facts.class_name().to_owned()).or_default();
             increase(sum, count.saturating_mul(facts.flops.into()));
         }
+        let mut unsized_work = BTreeMap::new();
+        for (facts, count) in self.iter().filter(|(facts, _)| facts.is_unsized) {
+            increase(unsized_work.entry(facts.mnemonic.clone()).or_default(), count);
+        }
         let bytes =
             self.traffic().into_iter().map(|(space, bytes)| (space.name().to_owned(), bytes));
         Mix {
@@ -59,6 +65,7 @@ impl Tally {
             accesses: self.accesses(),
             bytes: bytes.collect(),
             flops,
+            unsized_work,
         }
     }
 

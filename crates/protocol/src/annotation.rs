@@ -14,6 +14,7 @@ pub enum Tab {
     Graph,
     Resources,
     Mix,
+    Inlined,
 }
 
 impl Tab {
@@ -28,6 +29,7 @@ impl Tab {
             Self::Graph => "graph",
             Self::Resources => "resources",
             Self::Mix => "mix",
+            Self::Inlined => "inlined",
         }
     }
 }
@@ -90,4 +92,8 @@ pub struct Badge {
     pub tone: Tone,
     /// The drawer tab that says more.
     pub tab: Option<Tab>,
+    /// A setting and its value, which have that tab speak of this.
+    pub subject: Option<(String, String)>,
+    /// A [kind of work](super::PaneRow::class). Such a badge is a note in that colour, without a frame.
+    pub class: Option<String>,
 }

@@ -104,7 +104,8 @@ pub struct ListFunctions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionList {
     pub arch: Gencode,
-    /// Words that must all occur in the mangled or demangled name, in any letter case.
+    /// Words that must all occur in the mangled or demangled name, in any letter case. See also
+    /// [`StepFilter`](super::StepFilter).
     pub filter: String,
     pub sort: Column,
     pub is_reversed: bool,
@@ -150,6 +151,8 @@ pub struct ListedFunction {
     pub function: FunctionSummary,
     /// `None` if no other function of its name passes the filter.
     pub group: Option<ListGroup>,
+    /// `None` if the filter has only names.
+    pub hit: Option<super::FilterHit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

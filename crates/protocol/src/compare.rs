@@ -105,10 +105,23 @@ pub struct ChangeDetails {
     /// Whether the table has a row for them.
     pub is_listed: bool,
     pub notes: Vec<Figure>,
+    pub loops: Vec<ChangedLoop>,
     pub lines: Vec<ChangedLine>,
     pub is_ptx: Sides<bool>,
     /// The row of [`ListAligned`] at which each run of changes starts.
     pub runs: Vec<u32>,
+}
+
+/// Its figures are for equal work, where the two builds have rounds that do as much.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangedLoop {
+    pub title: String,
+    pub depth: u32,
+    pub instructions: Figure,
+    pub floor: Figure,
+    pub message: String,
+    /// Its start, as a row of [`ListAligned`].
+    pub row: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

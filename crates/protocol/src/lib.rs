@@ -9,6 +9,7 @@ mod answers;
 mod catalog;
 mod compare;
 mod embed;
+mod filter;
 mod flow;
 mod meaning;
 mod pane;
@@ -22,6 +23,7 @@ pub use answers::*;
 pub use catalog::*;
 pub use compare::*;
 pub use embed::*;
+pub use filter::*;
 pub use flow::*;
 pub use meaning::*;
 pub use pane::*;
@@ -36,6 +38,8 @@ query::queries! {
     ListFunctions -> Window<FunctionSummary>,
     ListKernels -> Window<ListedFunction>,
     FindInList -> Option<u32>,
+    StepFilter -> FilterStatus,
+    FindAddress -> (FunctionSummary, u32),
     ListSizes -> Vec<Share>,
     Locate -> Option<FunctionId>,
     Identify -> Vec<cubinscope_api::Identity>,
@@ -62,7 +66,8 @@ query::queries! {
     Seek -> Option<FoundRow>,
     CopyRows -> String,
     Explain -> Option<Explanation>,
-    CountMix -> Vec<MixPart>,
+    CountMix -> InstructionMix,
+    ListInlined -> InlinedTree,
 
     ListLinks -> Links,
     PlotPressure -> Pressure,

@@ -139,7 +139,7 @@ pub struct PaneRow {
     pub class: Option<String>,
     /// Where the code came from, when the row above came from elsewhere.
     pub origin: Option<String>,
-    /// Where the [`Style::Target`] span leads.
+    /// Where the [`Style::Target`] span leads, or for a label the instruction that it names.
     pub target: Option<Position>,
     /// Whether the row is of little interest: padding, or a line with no code here.
     pub faint: bool,

@@ -12,6 +12,8 @@ pub const LIST: &str = "list";
 pub const TRACE: &str = "trace";
 /// How to read a source file that has no byte-order mark.
 pub const ENCODING: &str = "encoding";
+/// The offset of the loop whose instructions the mix counts, such as `0x780`.
+pub const LOOP: &str = "loop";
 
 /// Words that the listed functions must have in their names.
 pub const FILTER: &str = "filter";

@@ -6,6 +6,16 @@ use crate::{Instruction, Mnemonic, Modifier};
 const USUAL_BYTES: u32 = 4;
 
 impl Instruction {
+    /// Whether it moves data or multiplies matrices, in an amount that a descriptor or a register holds.
+    pub fn has_unstated_size(&self) -> bool {
+        use Mnemonic::*;
+        self.mnemonic().is_some_and(|mnemonic| {
+            matches!(mnemonic, UBLKCP | UBLKRED | UTMALDG | UTMASTG | UTMAREDG)
+                || matches!(mnemonic, TEX | TEXS | TLD | TLDS | TLD4 | TLD4S | TXD | SULD | SUST)
+                || matches!(mnemonic, UTCHMMA | UTCIMMA | UTCQMMA | UTCOMMA)
+        })
+    }
+
     /// The mnemonic, and the one modifier that makes its access other than 32 bits wide: `LDG.128`,
     /// `STS.U16`, `LDSM.4`, `FFMA`. `None` for an unknown word.
     pub fn mnemonic_with_width(&self) -> Option<String> {

@@ -41,6 +41,7 @@ pub(crate) const TABS: &[(Tab, Applies)] = &[
     (Tab::Graph, is_machine_code),
     (Tab::Resources, is_machine_code),
     (Tab::Mix, is_machine_code),
+    (Tab::Inlined, |_, view| super::inlined::has_calls(view)),
 ];
 
 fn is_machine_code(_: &Session, view: &View) -> bool {
@@ -50,8 +51,13 @@ fn is_machine_code(_: &Session, view: &View) -> bool {
 type Badges = fn(&Session, &View, RowKey) -> Vec<Badge>;
 
 /// What follows a row's text. Each is asked about every row on screen, in every pane.
-pub(crate) const BADGES: &[Badges] =
-    &[super::findings::badges, super::flow::trace_badges, super::profile::badges];
+pub(crate) const BADGES: &[Badges] = &[
+    super::findings::badges,
+    super::flow::trace_badges,
+    super::profile::badges,
+    super::loops::line_badges,
+    super::mix::width_badges,
+];
 
 /// A column beside the rows, which the user can show and hide.
 pub(crate) struct Gutter {

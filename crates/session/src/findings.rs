@@ -98,6 +98,7 @@ pub(crate) fn badges(session: &Session, view: &View, key: RowKey) -> Vec<Badge> 
         meaning: format!("{}\n{}", finding.message, finding.fix).replace('`', ""),
         tone: tone(finding),
         tab: Some(Tab::Findings),
+        ..Badge::default()
     };
     found.findings.iter().zip(counts).filter(|&(_, count)| count > 0).map(badge).collect()
 }

@@ -1,6 +1,7 @@
 //! The kernel list and the table: the functions that pass a filter, in some order.
 
 use std::cmp::Reverse;
+use std::rc::Rc;
 
 use cubinscope_api::Gencode;
 use cubinscope_core::names::Query;
@@ -10,6 +11,7 @@ use cubinscope_protocol::{
 };
 
 use crate::Session;
+use crate::filter::Filter;
 use crate::index::{Entry, TargetIndex};
 
 /// With more functions than this and no filter, the kernel list starts with its groups folded.
@@ -23,17 +25,33 @@ pub(crate) struct Matches {
     arch: Gencode,
     query: Query,
     searched: usize,
+    /// Those whose names pass.
     found: Vec<u32>,
+    /// What `orders` were made for.
+    filter: Rc<Filter>,
     orders: Vec<((Column, bool), Vec<u32>)>,
 }
 
 impl Matches {
     /// Positions in the index.
-    pub fn sorted(&mut self, target: &TargetIndex, list: &FunctionList) -> &[u32] {
-        self.update(target, &list.filter);
+    pub fn sorted(
+        &mut self,
+        session: &Session,
+        target: &TargetIndex,
+        list: &FunctionList,
+    ) -> &[u32] {
+        let filter = session.filter(target, &list.filter);
+        self.update(target, &filter.names);
+        if !Rc::ptr_eq(&self.filter, &filter) {
+            self.filter = filter;
+            self.orders.clear();
+        }
         let wanted = (list.sort, list.is_reversed);
         if self.orders.iter().all(|(order, _)| *order != wanted) {
             let mut sorted = self.found.clone();
+            if let Some(hits) = &self.filter.hits {
+                sorted.retain(|entry| hits.contains_key(entry));
+            }
             sorted
                 .sort_by_cached_key(|&entry| self.rank(&target.entries[entry as usize], list.sort));
             if list.is_reversed {
@@ -96,7 +114,7 @@ impl Answers<ListFunctions> for Session {
     fn answer(&self, query: ListFunctions) -> Result<Window<FunctionSummary>, Refusal> {
         let (catalog, mut matches) = (self.catalog.borrow(), self.matches.borrow_mut());
         let Some(target) = catalog.target(query.list.arch) else { return Ok(Window::empty()) };
-        let order = matches.sorted(target, &query.list);
+        let order = matches.sorted(self, target, &query.list);
         Ok(Window::of(order.len(), query.rows, |row| {
             target.summary(&self.workspace, &target.entries[order[row] as usize])
         }))
@@ -108,9 +126,12 @@ impl Answers<ListKernels> for Session {
         let catalog = self.catalog.borrow();
         let Some(target) = catalog.target(query.list.arch) else { return Ok(Window::empty()) };
         let rows = self.kernel_rows(target, &query.list);
+        let filter = self.filter(target, &query.list.filter);
         Ok(Window::of(rows.len(), query.rows, |row| {
-            let (entry, group) = rows[row];
-            ListedFunction { function: target.summary(&self.workspace, entry), group }
+            let (at, group) = rows[row];
+            let function = target.summary(&self.workspace, &target.entries[at as usize]);
+            let hit = filter.hits.as_ref().and_then(|hits| hits.get(&at)).cloned();
+            ListedFunction { function, group, hit }
         }))
     }
 }
@@ -120,16 +141,18 @@ impl Answers<FindInList> for Session {
         let catalog = self.catalog.borrow();
         let Some(target) = catalog.target(list.arch) else { return Ok(None) };
         let rows = self.kernel_rows(target, &list);
-        Ok(rows.iter().position(|(entry, _)| Some(entry.id) == list.current).map(|row| row as u32))
+        let is_current = |&(at, _): &(u32, _)| Some(target.entries[at as usize].id) == list.current;
+        Ok(rows.iter().position(is_current).map(|row| row as u32))
     }
 }
 
 impl Session {
-    fn kernel_rows<'a>(
+    /// Each row's position in the index.
+    fn kernel_rows(
         &self,
-        target: &'a TargetIndex,
+        target: &TargetIndex,
         list: &KernelList,
-    ) -> Vec<(&'a Entry, Option<ListGroup>)> {
+    ) -> Vec<(u32, Option<ListGroup>)> {
         let by_name = FunctionList {
             arch: list.arch,
             filter: list.filter.clone(),
@@ -137,28 +160,26 @@ impl Session {
             is_reversed: false,
         };
         let mut matches = self.matches.borrow_mut();
-        let entries: Vec<_> = matches
-            .sorted(target, &by_name)
-            .iter()
-            .map(|&at| &target.entries[at as usize])
-            .collect();
+        let entries = matches.sorted(self, target, &by_name);
+        let entry = |&at: &u32| &target.entries[at as usize];
         let folds_at_first = list.filter.trim().is_empty() && entries.len() > MOST_UNFOLDED;
         let mut rows = Vec::new();
-        for members in entries.chunk_by(|one, next| one.name.short == next.name.short) {
-            let is_toggled = list.toggled.contains(&members[0].name.short);
+        for members in entries.chunk_by(|one, next| entry(one).name.short == entry(next).name.short)
+        {
+            let is_toggled = list.toggled.contains(&entry(&members[0]).name.short);
             let is_folded =
                 (members.len() > FOLDED_ROWS + 1).then_some(folds_at_first != is_toggled);
-            for (position, &entry) in members.iter().enumerate() {
+            for (position, at) in members.iter().enumerate() {
                 if is_folded != Some(true)
                     || position < FOLDED_ROWS
-                    || Some(entry.id) == list.current
+                    || Some(entry(at).id) == list.current
                 {
                     let group = ListGroup {
                         starts_here: position == 0,
                         functions: members.len() as u32,
                         is_folded,
                     };
-                    rows.push((entry, (members.len() > 1).then_some(group)));
+                    rows.push((*at, (members.len() > 1).then_some(group)));
                 }
             }
         }

@@ -144,6 +144,15 @@ impl Session {
             .filter(|&index| heat_of(index) > 0)
     }
 
+    /// For each row of the function, padding included.
+    pub(crate) fn samples(&self, view: &View) -> Option<Vec<u64>> {
+        let overlay =
+            self.overlay(view).filter(|it| it.measurement.measured.has(Counter::Samples))?;
+        let counts =
+            (0..view.function.len()).map(|row| overlay.counts(view, view.key_of_instruction(row)));
+        Some(counts.map(|counts| counts.get(Counter::Samples)).collect())
+    }
+
     pub(crate) fn has_heat(&self, view: &View) -> bool {
         self.overlay(view).is_some_and(|overlay| overlay.heat.is_some())
     }

@@ -52,8 +52,14 @@ impl Answers<ExportCsv> for Session {
             CsvPart { header: FunctionResources::csv_header(), rows: Vec::new(), next: None };
         let catalog = self.catalog.borrow();
         let Some(target) = catalog.target(list.arch) else { return Ok(part) };
-        let ranks: HashMap<_, _> =
-            self.matches.borrow_mut().sorted(target, &list).iter().copied().zip(0..).collect();
+        let ranks: HashMap<_, _> = self
+            .matches
+            .borrow_mut()
+            .sorted(self, target, &list)
+            .iter()
+            .copied()
+            .zip(0..)
+            .collect();
         let (mut start, mut bytes) = (from, 0);
         let rest = target.entries.get(from as usize..).unwrap_or_default();
         for of_image in rest.chunk_by(|a, b| a.id.image == b.id.image) {

@@ -23,8 +23,15 @@ impl Answers<ListRows> for Session {
             let is_padding = matches!(key, RowKey::Sass { index, .. } if index >= view.length);
             let drawings = drawn.iter().map(|gutter| (gutter.draw)(self, &rows, row)).collect();
             if rows.is_label(row) {
-                let cells = vec![None; gutters.len()];
-                return PaneRow { spans, cells, drawings, faint: is_padding, ..PaneRow::default() };
+                return PaneRow {
+                    spans,
+                    cells: vec![None; gutters.len()],
+                    drawings,
+                    badges: crate::loops::label_badges(view, key),
+                    target: Some(rows.position(row)),
+                    faint: is_padding,
+                    ..PaneRow::default()
+                };
             }
             let line = rows.file.and_then(|file| view.line_in(file, key));
             let band = line.and_then(|line| lines.binary_search(&line).ok());

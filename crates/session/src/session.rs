@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use crate::View;
 use crate::compare::ComparisonState;
+use crate::filter::FilterCache;
 use crate::gpus::Judged;
 use crate::index::Catalog;
 use crate::list::Matches;
@@ -34,6 +35,7 @@ pub struct Session {
     views: RefCell<Vec<Rc<View>>>,
     /// The functions that pass the latest filter.
     pub(crate) matches: RefCell<Matches>,
+    pub(crate) filter: FilterCache,
     /// The findings of each architecture, as far as they were gathered.
     pub(crate) sweeps: RefCell<HashMap<Gencode, Swept>>,
     pub(crate) template_names: OnceCell<Demangler>,
@@ -77,6 +79,7 @@ impl Session {
             given: Vec::new(),
             views: RefCell::default(),
             matches: RefCell::default(),
+            filter: FilterCache::default(),
             sweeps: RefCell::default(),
             template_names: OnceCell::new(),
             gpus: OnceCell::new(),

@@ -1,5 +1,6 @@
 //! A sentence on what is selected, or on why nothing goes with it.
 
+use cubinscope_api::accesses_in_words;
 use cubinscope_api::words::counted;
 use cubinscope_protocol::{FunctionSummary, Pane};
 use cubinscope_sass::glossary;
@@ -52,7 +53,11 @@ fn source_line(session: &Session, view: &View, file: u32, line: u32) -> Summary 
         (0, _) => sass_text,
         _ => format!("{ptx_text} and {sass_text}"),
     };
-    format!("Line {line} became {text}.").into()
+    let accesses = accesses_in_words(&view.opcodes().tally(view.instructions(key)).accesses());
+    if accesses.is_empty() {
+        return format!("Line {line} became {text}.").into();
+    }
+    format!("Line {line} became {text}, with {accesses}.").into()
 }
 
 fn without_code(session: &Session, view: &View, file: u32, line: u32) -> Summary {

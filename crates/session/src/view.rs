@@ -12,6 +12,7 @@ pub(crate) use self::chains::{Chain, InlineFrame, InstructionOrigin, SourceLine}
 use crate::findings::FindingsByOffset;
 use crate::flow::FlowCache;
 use crate::latest::Latest;
+use crate::loops::LoopCache;
 use crate::mix::MixCache;
 use crate::panes::{PaneCache, TextLine};
 use crate::profile::OverlayCache;
@@ -40,6 +41,7 @@ pub(crate) struct ViewCache {
     pub panes: PaneCache,
     pub findings: Latest<CheckOptions, FindingsByOffset>,
     pub flow: FlowCache,
+    pub loops: LoopCache,
     pub mix: MixCache,
     pub overlay: OverlayCache,
 }
@@ -131,6 +133,12 @@ impl View {
             RowKey::Source { line, .. } => Some(line),
             _ => Some(self.chain_of(key).iter().find(|frame| frame.at.file == file)?.at.line),
         }
+    }
+
+    /// A line of the file with exactly this recorded path.
+    pub(crate) fn source_line(&self, path: &str, line: u32) -> Option<SourceLine> {
+        let file = self.files.iter().position(|file| file == path)?;
+        Some(SourceLine { file: file as u32, line })
     }
 
     /// The file with this recorded path, or with one that ends like it.

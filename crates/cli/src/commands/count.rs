@@ -2,19 +2,21 @@
 
 mod tree;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use anyhow::{Result, ensure};
 use cubinscope_api::words::{count, counted, file_name, listed, percent};
-use cubinscope_api::{CountRow, Counts, Location, TokenKind, accesses_in_words};
+use cubinscope_api::{CountRow, Counts, TokenKind};
 use cubinscope_core::mix::Pattern;
-use cubinscope_core::names::shorten;
 use cubinscope_core::{Count, CountBy, short_name};
 
+use super::registers::Place;
 use super::sass::Notes;
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
 use crate::sources::{SourceDirs, Sources};
 use crate::status;
-use crate::table::Column::{Left, Name, Right};
+use crate::table::Column::{Left, Name, Quote, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
@@ -28,6 +30,9 @@ pub struct Args {
     /// Only the opcodes that this matches, such as 'LDG.*128', or classes, such as 'tensor|atomic|fp64'.
     #[arg(long = "match", value_name = "REGEX")]
     pattern: Option<Pattern>,
+    /// Only the code of this loop: its offset as `loops` prints it, or its line as NAME.cu:N.
+    #[arg(long = "loop", value_name = "PLACE", value_parser = Place::parse)]
+    within: Option<Place>,
     /// With --by line, count inlined code on the line of the outermost call.
     #[arg(long)]
     call_site: bool,
@@ -66,12 +71,20 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let new_count = || Count::new(&selection.workspace, by, args.pattern.as_ref());
     let (mut whole, notes) = (new_count(), Notes::default());
+    let has_loop = AtomicBool::new(args.within.is_none());
     selection.each_module(
         |_, functions, emit| {
             notes.add_blanks(functions, matches!(args.by, By::Line | By::Inlined));
             let mut part = new_count();
             for function in functions {
-                part.add(function);
+                let Some(place) = &args.within else {
+                    part.add(function, None);
+                    continue;
+                };
+                let function = function.fresh();
+                let rows = function.rows_in_loops(|found| place.names_loop(found));
+                has_loop.fetch_or(!rows.is_empty(), Relaxed);
+                part.add(&function, Some(&rows));
             }
             emit(part)
         },
@@ -80,6 +93,10 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
             Ok(())
         },
     )?;
+    ensure!(
+        has_loop.into_inner(),
+        "No function has a loop at the place that --loop names. `loops` lists them."
+    );
     let counts = whole.finish();
     if output.json {
         output.print_json(&counts)?;
@@ -114,7 +131,8 @@ fn write(args: &Args, counts: &Counts, sources: &Sources, text: &mut Text) {
         write_rows(args.by, counts, top, sources, text)
     };
     let (total, rows) = (count(counts.instructions), counted(counts.rows.len() as u32, noun));
-    text.put(Style::Heading, format_args!("{total} in {rows}."));
+    let instructions = if counts.instructions == 1 { "instruction" } else { "instructions" };
+    text.put(Style::Heading, format_args!("{total} {instructions} in {rows}."));
     if left_out > 0 {
         let left_out = counted(left_out as u32, "smaller row");
         text.put(Style::Dim, format_args!(" Not shown: {left_out}; see all with --top 0."));
@@ -134,26 +152,31 @@ fn write_rows(
         By::Opcode => (Left("OPCODE"), "opcode"),
         By::Class => (Left("CLASS"), "kind"),
         By::Kernel | By::Inlined => (Name("FUNCTION"), "function"),
-        By::Line => (Left("SOURCE"), "line"),
+        By::Line => (Quote("SOURCE"), "line"),
     };
     let mut table =
         Table::new([Right("COUNT"), Right("SHARE"), Left("LINE"), Left("ACCESSES"), key_column]);
     for row @ CountRow { key, instructions, .. } in counts.rows.iter().take(top) {
         let (line, last) = match (by, &row.location) {
-            (By::Line, Some(at)) => {
-                (format!("{}:{}", file_name(&at.file), at.line), Cell::new(quote(sources, at)))
-            }
+            (By::Line, Some(at)) => (
+                format!("{}:{}", file_name(&at.file), at.line),
+                Cell::new(sources.line(&at.file, at.line).unwrap_or_default()),
+            ),
             (By::Line, None) => (key.clone(), Cell::new("")),
             (By::Kernel, _) => (String::new(), Cell::function(key, &short_name(key), "")),
             _ => (String::new(), Cell::new(key)),
         };
+        let mut accesses = row.accesses.iter().flatten().map(Cell::new);
         table.row([
             Cell::new(count(*instructions)),
             Cell::styled(Style::Dim, percent(*instructions, counts.instructions)),
             Cell::styled(Style::Token(TokenKind::Label), line),
-            Cell::new(accesses_in_words(row.accesses.iter().flatten())),
+            accesses.next().unwrap_or(Cell::new("")),
             last,
         ]);
+        for more in accesses {
+            table.row([Cell::new(""), Cell::new(""), Cell::new(""), more, Cell::new("")]);
+        }
     }
     table.write(text);
     (counts.rows.len().saturating_sub(top), noun)
@@ -167,10 +190,4 @@ fn note_architectures(selection: &Selection) {
         let targets = listed(targets.iter().map(ToString::to_string), usize::MAX);
         status::note(format_args!("These counts add up {targets}. Choose one with --arch."));
     }
-}
-
-/// Enough of a source line to recognise it.
-pub fn quote(sources: &Sources, at: &Location) -> String {
-    const LONGEST: usize = 40;
-    shorten(&sources.line(&at.file, at.line).unwrap_or_default(), LONGEST)
 }

@@ -1,7 +1,7 @@
 //! `cubinscope loops`
 
 use anyhow::Result;
-use cubinscope_api::words::{counted, file_name};
+use cubinscope_api::words::{counted, file_name, listed};
 use cubinscope_api::{Loop, TokenKind};
 use cubinscope_core::{Function, own_frame};
 
@@ -12,6 +12,7 @@ use crate::sources::{SourceDirs, Sources};
 use crate::text::{Style, Text};
 
 const INDENT: usize = 4;
+const MOST_WAITS: usize = 12;
 /// The longest title of a fact, and a gap.
 const TITLE_WIDTH: usize = 16;
 
@@ -59,8 +60,13 @@ fn write_function(function: &Function, sources: &Sources, page: &mut Page) -> Re
         let warning = format_args!("Unsure: {count}, first at {first:04x}, may hide a loop.");
         page.put(Style::Warning, warning).newline();
     }
-    for found in &loops {
+    let (waits, working): (Vec<_>, Vec<_>) = loops.iter().partition(|found| found.is_wait);
+    for found in working {
         write_loop(found, sources, page.newline());
+    }
+    if !waits.is_empty() {
+        let headers = listed(waits.iter().map(|found| format!("{:04x}", found.header)), MOST_WAITS);
+        page.newline().paragraph("Loops that only wait: ", &format!("at {headers}."));
     }
     Ok(())
 }
@@ -77,7 +83,7 @@ fn write_loop(found: &Loop, sources: &Sources, text: &mut Text) {
         }
     }
     text.newline().spaces(indent + 2).put(Style::Heading, found.headline()).newline();
-    for (title, words) in found.facts() {
+    for (title, words) in [("Mix", found.mix_in_words())].into_iter().chain(found.facts()) {
         text.paragraph(&format!("{:indent$}  {title:TITLE_WIDTH$}", ""), &words);
     }
 }

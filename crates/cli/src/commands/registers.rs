@@ -5,16 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::{Context, Result, ensure};
 use cubinscope_api::code::{FunctionRegisters, HeldRegisters};
 use cubinscope_api::words::{counted, file_name, listed};
-use cubinscope_api::{Location, TokenKind};
-use cubinscope_core::{Function, own_frame};
+use cubinscope_api::{Location, Loop, TokenKind};
+use cubinscope_core::{Function, PathMatch, match_path, own_frame};
 
-use super::count::quote;
 use super::line::parse_place;
 use super::sass::{Notes, write_heading};
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
 use crate::sources::{SourceDirs, Sources};
-use crate::table::Column::{Left, Right};
+use crate::table::Column::{Left, Quote, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
 
@@ -31,15 +30,16 @@ pub struct Args {
     source_dirs: SourceDirs,
 }
 
+/// An instruction, or a source line.
 #[derive(Clone)]
-enum Place {
+pub enum Place {
     Offset(u32),
     Line(String, u32),
 }
 
 impl Place {
     /// An offset is hexadecimal with or without its `0x`, as `sass` prints it.
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         if let Ok(offset) = u32::from_str_radix(text.trim_start_matches("0x"), 16) {
             return Ok(Self::Offset(offset));
         }
@@ -47,6 +47,15 @@ impl Place {
             .ok()
             .context("give an offset such as 0x1a0, or a line such as kernel.cu:42")?;
         Ok(Self::Line(name, line))
+    }
+
+    pub fn names_loop(&self, found: &Loop) -> bool {
+        match self {
+            Self::Offset(offset) => found.header == *offset,
+            Self::Line(name, line) => found.source.iter().any(|frame| {
+                frame.line == *line && match_path(name, [&*frame.file]) != PathMatch::Missing
+            }),
+        }
     }
 
     fn rows(&self, function: &Function) -> Vec<usize> {
@@ -104,15 +113,17 @@ fn write(held: &HeldRegisters, is_peak: bool, sources: &Sources, text: &mut Text
         text.newline();
     }
     let mut table =
-        Table::new([Right("GENERAL"), Left("PRODUCED BY"), Left("SOURCE"), Left("REGISTERS")]);
+        Table::new([Right("GENERAL"), Left("PRODUCED BY"), Left("REGISTERS"), Quote("SOURCE")]);
     let place = |at: &Location| format!("{}:{}", file_name(&at.file), at.line);
     for group in &held.groups {
         let lines = listed(group.source.iter().map(place), MOST_LINES);
+        // Of a sum that one line clears and a later one adds to, the later says more.
+        let quote = group.source.last().and_then(|at| sources.line(&at.file, at.line));
         table.row([
             Cell::new(group.general),
             Cell::styled(Style::Token(TokenKind::Label), group.note.as_ref().unwrap_or(&lines)),
-            Cell::new(group.source.first().map(|at| quote(sources, at)).unwrap_or_default()),
             Cell::styled(Style::Token(TokenKind::Register), as_ranges(&group.registers)),
+            Cell::new(quote.unwrap_or_default()),
         ]);
     }
     table.write(text);

@@ -10,6 +10,7 @@ const GAP: usize = 2;
 const NARROWEST_NAME: usize = 22;
 /// Text and paths are squeezed no further.
 const NARROWEST_TEXT: usize = 16;
+const NARROWEST_QUOTE: usize = 24;
 
 pub struct Layout<'a> {
     columns: &'a [Column],
@@ -42,6 +43,12 @@ impl<'a> Layout<'a> {
             layout.widths = widths;
             layout.room_for_names = Some(screen - layout.taken());
             return layout;
+        }
+        // A quote gives way before any text wraps.
+        if let Some(quote) = columns.iter().position(|column| matches!(column, Column::Quote(_))) {
+            let (width, excess) =
+                (layout.widths[quote], layout.taken().saturating_sub(screen + GAP));
+            layout.widths[quote] = width.saturating_sub(excess).max(width.min(NARROWEST_QUOTE));
         }
         layout.widths = layout.squeezed(screen + GAP).unwrap_or(layout.widths);
         layout.room_for_names = (names > 0).then_some(0);
@@ -122,6 +129,7 @@ impl<'a> Layout<'a> {
             cells.push(match column {
                 _ if width == 0 => Vec::new(),
                 Column::Path(_) => vec![end_of(&cell.text, width)],
+                Column::Quote(_) => vec![start_of(&cell.text, width)],
                 _ => wrap(&cell.text, width),
             });
         }
@@ -170,6 +178,13 @@ fn fitting(letters: impl Iterator<Item = char>, width: usize) -> impl Iterator<I
         taken += letter.width().unwrap_or(0);
         taken <= width
     })
+}
+
+fn start_of(line: &str, width: usize) -> String {
+    if line.width() <= width {
+        return line.to_owned();
+    }
+    fitting(line.chars(), width - 1).chain(['…']).collect()
 }
 
 fn end_of(path: &str, width: usize) -> String {

@@ -94,6 +94,21 @@ fn a_line_says_how_wide_its_accesses_are() {
 }
 
 #[test]
+fn a_loop_is_broken_down_by_line() {
+    // Line 30 multiplies an 8 × 8 tile, and lies in the loop of line 27. The stores of C lie in none.
+    let of_loop = |place, pattern| {
+        counted(&["loops/sgemm.cubin", "--by", "line", "--loop", place, "--match", pattern])
+    };
+    for place in ["sgemm.cu:27", "05f0", "sgemm.cu:17"] {
+        let lines = Vec::from_iter(of_loop(place, "FFMA|STG"));
+        assert_eq!(lines, [("/tmp/cubinscope-loops/sgemm.cu:30".to_owned(), 64)], "{place}");
+    }
+    assert_eq!(of_loop("sgemm.cu:17", "LDG").values().sum::<u64>(), 8);
+    assert_eq!(of_loop("sgemm.cu:27", "LDG").len(), 0);
+    assert_has(&refusal(&["count", "loops/sgemm.cubin", "--loop", "sgemm.cu:36"]), "`loops` lists");
+}
+
+#[test]
 fn a_call_of_cub_is_broken_down() {
     let tree = items("tree", &["count", "loops/inlined.cubin", "--by", "inlined"]);
     let total = |call: &Value| call["total"]["instructions"].as_u64().unwrap();

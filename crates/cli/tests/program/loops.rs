@@ -128,6 +128,19 @@ fn the_hot_loop_of_an_hgemm_reads_as_its_source_does() {
 }
 
 #[test]
+fn a_wait_is_no_work_and_a_bulk_copy_has_no_size() {
+    let function = only_function(&["loops/bulk.cubin"]);
+    let (waits, working): (Vec<_>, Vec<_>) =
+        loops_of(&function).iter().partition(|it| it["is_wait"] == true);
+    assert_eq!(Vec::from_iter(waits.iter().map(|it| &it["source"][0]["line"])), [16]);
+    assert_eq!(working[0]["source"][0]["line"], 9);
+    assert_eq!(working[0]["round"]["unsized_work"], json!({"UBLKCP": 1}));
+    let shown = text(&["loops", "loops/bulk.cubin"]);
+    assert_has(&shown, "1 UBLKCP, whose size is not in the instruction");
+    assert_has(&shown, "Loops that only wait");
+}
+
+#[test]
 fn spills_in_a_loop_are_those_that_ptxas_marked() {
     // nvdisasm marks 97 of this loop's 149 instructions as spills.
     let found = &only_function(&["cubins/tour.sm_90.cubin", "--kernel", "spill"])["loops"][0];

@@ -82,6 +82,21 @@ impl InlineTree {
     }
 }
 
+impl Function {
+    /// This function, each followed by those inlined into it. `samples` has a count for each row.
+    pub fn inlined_calls(&self, samples: Option<&[u64]>) -> Vec<InlinedCall> {
+        let mut tree = InlineTree::default();
+        tree.add(self, &Vec::from_iter(0..self.len()), samples);
+        let mut calls = tree.into_calls();
+        // The callees that lie in its section come after it, though one may be larger.
+        let is_own =
+            |call: &InlinedCall| call.depth == 0 && call.function.as_deref() == Some(self.name());
+        let own = calls.iter().position(is_own).unwrap_or(0);
+        calls.rotate_left(own);
+        calls
+    }
+}
+
 impl Workspace {
     /// For each row of a kernel, the samples of all its launches. `None` if no profile has any.
     pub(super) fn samples(&self, function: &Function) -> Option<Vec<u64>> {

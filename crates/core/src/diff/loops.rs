@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use cubinscope_analysis::loops::greatest_common_divisor;
-use cubinscope_api::diff::LoopChange;
+use cubinscope_api::diff::{Figure, LineChange, LoopChange, Trend};
 use cubinscope_api::words::{count, counted, file_name};
 use cubinscope_api::{Accesses, Frame, Loop, MnemonicCount, accesses_in_words};
 
-use super::Detail;
+use super::{Detail, Summary};
 use crate::own_frame;
 
 const MOST_MNEMONICS: usize = 4;
@@ -18,12 +18,15 @@ const MOST_ROUNDS: u64 = 64;
 const LEAST_LIKENESS: f64 = 0.5;
 
 impl Detail {
-    /// Every loop of either build: those of the new one in its order, then those that are gone.
+    /// Every loop of either build but the waits: those of the new one in its order, then those that are gone.
     pub fn loops(&self) -> Vec<LoopChange> {
         if self.is_ptx().contains(&true) {
             return Vec::new();
         }
-        let loops = self.texts.each_ref().map(|text| text.function.loops());
+        let mut loops = self.texts.each_ref().map(|text| text.function.loops());
+        for loops in &mut loops {
+            loops.retain(|found| !found.is_wait);
+        }
         if loops.iter().all(Vec::is_empty) {
             return Vec::new();
         }
@@ -39,6 +42,25 @@ impl Detail {
             }
         }
         changes
+    }
+
+    /// The aligned row at which a loop starts, in the new build if that has it.
+    pub fn row_of_loop(&self, change: &LoopChange) -> Option<usize> {
+        let side = usize::from(change.after.is_some());
+        let header = change.after.as_ref().or(change.before.as_ref())?.header;
+        let start = self.texts[side].function.code().index_at(header)?;
+        self.alignment.rows.iter().position(|row| row.sides()[side] == Some(start))
+    }
+}
+
+impl Summary {
+    /// The instructions of a line. Where a loop was unrolled otherwise, more of them are not worse.
+    pub fn line_figure(&self, line: &LineChange) -> Figure {
+        let figure = Figure::of_counts(line.instructions);
+        if self.loops.iter().any(|change| change.rounds.before != change.rounds.after) {
+            return Figure { trend: Trend::Steady, ..figure };
+        }
+        figure
     }
 }
 

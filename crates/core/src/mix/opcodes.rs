@@ -23,6 +23,8 @@ pub struct OpcodeFacts {
     pub access: Option<MemoryAccess>,
     pub flops: u32,
     pub is_atomic: bool,
+    /// Whether it moves or computes an amount that it does not spell out, as a bulk copy does.
+    pub is_unsized: bool,
 }
 
 impl OpcodeFacts {
@@ -42,6 +44,7 @@ impl OpcodeFacts {
             ) || [SUATOM, SURED, UBLKRED, UREDGR, UTMAREDG]
                 .into_iter()
                 .any(|it| instruction.is(it)),
+            is_unsized: instruction.has_unstated_size(),
         }
     }
 

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use cubinscope_api::Location;
 use cubinscope_api::diff::{Figure, LineChange, Sides, Trend};
 use cubinscope_protocol::{
-    AlignedRow, Answers, ChangeDetails, ChangedLine, DescribeChange, ListAligned, Refusal, Window,
-    comparing,
+    AlignedRow, Answers, ChangeDetails, ChangedLine, ChangedLoop, DescribeChange, ListAligned,
+    Refusal, Window, comparing,
 };
 
 use super::{Compared, Terms, Work, candidate, change};
@@ -85,6 +85,7 @@ impl Answers<DescribeChange> for Session {
             is_listed: work.summaries.iter().any(|summary| summary.pair() == pair),
             change: None,
             notes: Vec::new(),
+            loops: Vec::new(),
             lines: Vec::new(),
             is_ptx: Sides::default(),
             runs: Vec::new(),
@@ -109,10 +110,21 @@ impl Answers<DescribeChange> for Session {
             title: line.title(),
             source: own_texts(&mut sources, line),
             samples: line.samples.map(Figure::of_counts).unwrap_or_default(),
-            instructions: Figure::of_counts(line.instructions),
+            instructions: summary.line_figure(line),
             message: line.message.clone(),
             row: row.map(|row| position(row) as u32),
         };
+        for change in summary.loops.iter().take(MOST_LINES) {
+            let [instructions, floor] = change.figures();
+            details.loops.push(ChangedLoop {
+                title: change.title.clone(),
+                depth: change.depth(),
+                instructions,
+                floor,
+                message: change.message.clone(),
+                row: detail.row_of_loop(change).map(|row| position(row) as u32),
+            });
+        }
         details.lines = lines.iter().take(MOST_LINES).map(line).collect();
         details.runs = starts.map(|at| at as u32).collect();
         details.notes = notes_of(summary, lines.len().saturating_sub(MOST_LINES));

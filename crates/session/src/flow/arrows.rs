@@ -157,6 +157,9 @@ impl Arrows {
         if depth > 0 && !is_label {
             drawing.text = if depth < 10 { depth.to_string() } else { "+".to_owned() };
             drawing.meaning = format!("Inside {}", counted(depth, "loop"));
+            if let Some(innermost) = pane_rows.view.innermost_loop(index) {
+                drawing.meaning += &format!("\n{}", pane_rows.view.loop_in_words(innermost));
+            }
         }
         drawing
     }

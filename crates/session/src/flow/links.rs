@@ -73,7 +73,7 @@ pub(crate) fn trace_badges(session: &Session, view: &View, key: RowKey) -> Vec<B
                 trace.register, trace.offset
             ),
             tone,
-            tab: None,
+            ..Badge::default()
         })
         .collect()
 }

@@ -1,27 +1,18 @@
 //! What is live at one instruction, by the lines that produced it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use cubinscope_api::words::listed;
+use cubinscope_core::{Holder, Origin};
 use cubinscope_protocol::{Answers, ListLive, Live, LiveGroup, Quote, Refusal};
-use cubinscope_sass::{Register, RegisterFile};
+use cubinscope_sass::Register;
 
 use super::pressure::{Demands, in_words};
-use super::{line_of, mnemonic, quote};
+use super::{line_of, quote};
 use crate::Session;
-use crate::panes::PaneRows;
 use crate::view::SourceLine;
 
 const MOST_LINES: usize = 4;
 const LONGEST_QUOTE: usize = 120;
-const STACK_POINTER: Register = Register { file: RegisterFile::General, number: Some(1) };
-
-/// Where a value comes from.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
-    Lines(BTreeSet<SourceLine>),
-    Words(String),
-}
 
 impl Answers<ListLive> for Session {
     fn answer(&self, ListLive { pane, number }: ListLive) -> Result<Live, Refusal> {
@@ -35,14 +26,13 @@ impl Answers<ListLive> for Session {
             Some(row) => (row, ", the busiest of the selection"),
             None => (demands.peak_row, ", the peak"),
         };
-        let mut origins = BTreeMap::<_, Vec<_>>::new();
+        let mut holders = Vec::new();
         if row < view.length {
-            for register in view.function.liveness().occupied(view.function.flow(), row).iter() {
-                origins.entry(origin(&pane_rows, row, register)).or_default().push(register);
-            }
+            holders = view.function.register_holders(row, |writer| line_of(&pane_rows, writer));
         }
-        let group = |(origin, registers): (Origin, Vec<Register>)| {
-            let (lines, note) = match origin {
+        let group = |holder: Holder<SourceLine>| {
+            let general = holder.general();
+            let (lines, note) = match holder.origin {
                 Origin::Words(words) => (BTreeSet::new(), words),
                 Origin::Lines(lines) if lines.len() <= MOST_LINES => (lines, String::new()),
                 Origin::Lines(lines) => {
@@ -56,15 +46,13 @@ impl Answers<ListLive> for Session {
                 text: quote(self, view, at, LONGEST_QUOTE),
             };
             LiveGroup {
-                general: registers.iter().filter(|it| it.file == RegisterFile::General).count()
-                    as u32,
-                registers: registers.iter().map(Register::to_string).collect(),
+                general,
+                registers: holder.registers.iter().map(Register::to_string).collect(),
                 lines: lines.into_iter().take(MOST_LINES).map(quote).collect(),
                 note,
             }
         };
-        let mut groups: Vec<_> = origins.into_iter().map(group).collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group.general));
+        let groups = holders.into_iter().map(group).collect();
         let demand = demands.at(view, row);
         Ok(Live {
             offset: demand.offset,
@@ -73,30 +61,4 @@ impl Answers<ListLive> for Session {
             groups,
         })
     }
-}
-
-fn origin(pane_rows: &PaneRows, row: usize, register: Register) -> Origin {
-    if register == STACK_POINTER {
-        return Origin::Words("the stack pointer".to_owned());
-    }
-    let flow = pane_rows.view.function.flow();
-    let writers = if flow.writes(row).contains(register) {
-        vec![row]
-    } else {
-        flow.writes_reaching(row, register)
-    };
-    let lines: BTreeSet<_> =
-        writers.iter().filter_map(|&writer| line_of(pane_rows, writer)).collect();
-    if !lines.is_empty() {
-        return Origin::Lines(lines);
-    }
-    let mnemonics: BTreeSet<_> =
-        writers.iter().map(|&writer| mnemonic(&pane_rows.view, writer)).collect();
-    Origin::Words(if !mnemonics.is_empty() {
-        listed(mnemonics.into_iter().map(|name| format!("`{name}`")), MOST_LINES)
-    } else if pane_rows.view.function.is_kernel() {
-        "no write that we know of".to_owned()
-    } else {
-        "the caller".to_owned()
-    })
 }

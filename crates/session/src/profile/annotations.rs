@@ -126,7 +126,7 @@ pub(crate) fn badges(session: &Session, view: &View, key: RowKey) -> Vec<Badge> 
             return None;
         };
         let meaning = overlay.measurement.explain(cause).replace('`', "");
-        Some(Badge { text, meaning, tone, tab: Some(Tab::Profile) })
+        Some(Badge { text, meaning, tone, tab: Some(Tab::Profile), ..Badge::default() })
     });
     let mut badges: Vec<_> = badges.collect();
     badges.dedup_by(|a, b| a.text == b.text);

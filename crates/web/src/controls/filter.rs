@@ -9,6 +9,9 @@ use crate::state::{Action, Move, use_page};
 #[derive(PartialEq, Properties)]
 pub struct FilterBoxProps {
     pub label: &'static str,
+    /// Shown on hover.
+    #[prop_or_default]
+    pub hint: Option<&'static str>,
     /// The id of the list that its keys steer, and of the option that they are on.
     #[prop_or_default]
     pub list: Option<&'static str>,
@@ -19,7 +22,7 @@ pub struct FilterBoxProps {
 }
 
 #[component]
-pub fn FilterBox(FilterBoxProps { label, list, active, onkeydown }: &FilterBoxProps) -> Html {
+pub fn FilterBox(FilterBoxProps { label, hint, list, active, onkeydown }: &FilterBoxProps) -> Html {
     let (page, input) = (use_page(), use_node_ref());
     // The link can lag behind the typing, so it must not overwrite what it has yet to hear of.
     let typed = use_mut_ref(Vec::<String>::new);
@@ -52,6 +55,7 @@ pub fn FilterBox(FilterBoxProps { label, list, active, onkeydown }: &FilterBoxPr
             aria-controls={*list}
             aria-activedescendant={active.clone()}
             placeholder={*label}
+            title={*hint}
             spellcheck="false"
             autocomplete="off"
             {oninput}

@@ -82,7 +82,8 @@ impl Move {
 }
 
 /// The settings that mean nothing for any other function.
-const OF_ONE_FUNCTION: [&str; 3] = [setting::TRACE, setting::REGISTERS, setting::SHARED];
+const OF_ONE_FUNCTION: [&str; 4] =
+    [setting::TRACE, setting::LOOP, setting::REGISTERS, setting::SHARED];
 
 /// The settings that mean nothing for any other program.
 const OF_ONE_PROGRAM: [&str; 6] = [

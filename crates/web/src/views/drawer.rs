@@ -2,6 +2,7 @@
 
 mod findings;
 mod graph;
+mod inlined;
 mod mix;
 mod registers;
 mod resources;
@@ -24,6 +25,7 @@ fn title(tab: Tab) -> &'static str {
         Tab::Graph => "Control flow",
         Tab::Resources => "Resources",
         Tab::Mix => "Instruction mix",
+        Tab::Inlined => "Inlined calls",
     }
 }
 
@@ -38,6 +40,9 @@ fn body(tab: Tab, current: CurrentFunction) -> Html {
         Tab::Graph => html! { <graph::ControlFlow {current} /> },
         Tab::Resources => html! { <resources::ResourcesTab {current} /> },
         Tab::Mix => html! { <mix::MixTab {current} /> },
+        Tab::Inlined => {
+            html! { <inlined::InlinedTab key={current.key()} current={current.clone()} /> }
+        }
     }
 }
 

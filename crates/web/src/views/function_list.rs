@@ -1,19 +1,26 @@
 //! The filter and the list of kernels in the sidebar.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use cubinscope_api::words::{count, counted};
 use cubinscope_protocol::{
-    Column, FindInList, FunctionId, FunctionSummary, KernelList, ListFunctions, ListKernels,
-    ListedFunction,
+    Column, FilterStatus, FindInList, FunctionId, FunctionSummary, HAS, KernelList, LACKS,
+    ListFunctions, ListKernels, ListedFunction, Position, StepFilter,
 };
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::controls::{FilterBox, Scroller, breakable, use_virtual_list};
-use crate::state::{Move, Page, Scope, use_growing_query, use_page};
+use crate::controls::{FilterBox, Scroller, breakable, prose, use_virtual_list};
+use crate::state::{Action, Move, Page, Scope, use_growing_query, use_page};
 
 /// That of an instance with a short difference. Most rows are taller.
 const ROW_HEIGHT: u32 = 24;
+/// How often a search of the instructions has the lists sorted again.
+const LIST_UPDATES: u32 = 20;
 const LIST_ID: &str = "functions";
+const HINT: &str =
+    "By name, by instruction (has:HMMA, has:atomic, no:fp64), or by an address (kernel+0x1a0)";
 
 #[derive(PartialEq, Properties)]
 pub struct FunctionPickerProps {
@@ -43,6 +50,7 @@ pub fn FunctionPicker(
     });
     let passing = ListFunctions { list: scope.list(Column::Name, false), rows: 0..0 };
     let passing = use_growing_query(Some(passing), scope.progress).map(|found| found.answer.total);
+    let status = use_filter_status(scope);
     let active = use_active_row(&list, scope.progress, &scroller);
 
     let toggle = Callback::from(move |name: String| {
@@ -91,11 +99,11 @@ pub fn FunctionPicker(
 
     let options = rows.map(|(row, listed)| {
         let (set_active, onleave) = (active.setter(), onleave.clone());
-        let open = page.go_on_event(Move::to_function(&listed.function, false));
+        let (page, chosen) = (page.clone(), listed.clone());
         let onclick = move |_| {
             set_active.set(row);
             onleave.emit(());
-            open.emit(());
+            open(&page, &chosen);
         };
         html! {
             <div key={row} role="presentation">
@@ -112,20 +120,27 @@ pub fn FunctionPicker(
                 >
                     <b class={listed.group.map(|_| "unseen")}>{breakable(&listed.function.short_name)}</b>{" "}
                     <span class="traits"><span>{&listed.function.difference}</span>{traits(&listed.function)}</span>
+                    if let Some(hit) = listed.hit.as_ref().filter(|hit| !hit.note.is_empty()) {
+                        {" "}<span class="hit">{&hit.note}</span>
+                    }
                 </div>
             </div>
         }
     });
     html! {
         <>
-            <FilterBox label="Filter kernels" list={LIST_ID} active={active_id.clone()} onkeydown={&onkeydown} />
+            <FilterBox label="Filter kernels" hint={HINT} list={LIST_ID} active={active_id.clone()} onkeydown={&onkeydown} />
             {children.clone()}
             <div class="list-head">
                 <span>{passing.map(|passing| counted(passing, "function"))}</span>
                 <button class="link" disabled={current.is_none()} onclick={page.go_on_event(Move::Overview)}>{"Overview"}</button>
             </div>
-            if passing == Some(0) && scope.is_complete {
-                <p class="empty" role="status">{why_empty(scope)}</p>
+            if let Some(message) = &status.message {
+                <p class="empty" role="status">{prose(message)}</p>
+            } else if status.done < status.total {
+                <p class="empty" role="status">{format!("Searching: {} of {}", count(status.done), counted(status.total, "function"))}</p>
+            } else if passing == Some(0) && scope.is_complete {
+                <p class="empty" role="status">{prose(&why_empty(scope))}</p>
             }
             <div
                 id={LIST_ID}
@@ -142,6 +157,38 @@ pub fn FunctionPicker(
             </div>
         </>
     }
+}
+
+/// Has the worker read as much code as the filter needs, step by step, while the lists grow.
+#[hook]
+fn use_filter_status(scope: &Scope) -> Rc<FilterStatus> {
+    let page = use_page();
+    let status = use_state_eq(Rc::<FilterStatus>::default);
+    let setter = status.setter();
+    let query = StepFilter { arch: scope.arch, filter: scope.filter.clone() };
+    use_effect_with((query, scope.progress, page.client.clone()), move |(query, ..)| {
+        let stopped = Rc::new(Cell::new(false));
+        let (stop, query) = (stopped.clone(), query.clone());
+        spawn_local(async move {
+            let mut listed = 0;
+            while !stopped.get()
+                && let Ok(status) = page.client.ask(query.clone()).await
+                && !stopped.get()
+            {
+                let is_done = status.done == status.total;
+                if status.done > listed + status.total / LIST_UPDATES
+                    || is_done && status.done > listed
+                {
+                    listed = status.done;
+                    page.act.emit(Action::Changed);
+                }
+                stopped.set(is_done);
+                setter.set(Rc::new(status));
+            }
+        });
+        move || stop.set(true)
+    });
+    (*status).clone()
 }
 
 /// The row that the arrow keys are on: the open function's, or after typing the best match.
@@ -198,7 +245,22 @@ fn heading(listed: &ListedFunction, toggle: &Callback<String>) -> Html {
 fn why_empty(scope: &Scope) -> String {
     match scope.filter.trim() {
         "" => format!("The images for {} hold no function.", scope.arch),
-        filter => format!("No name for {} contains “{filter}”.", scope.arch),
+        filter
+            if filter.split(' ').any(|word| word.starts_with(HAS) || word.starts_with(LACKS)) =>
+        {
+            format!("No function for {} passes this filter.", scope.arch)
+        }
+        filter => format!(
+            "No name for {} contains “{filter}”. To search the instructions, type `{HAS}HMMA` or `{LACKS}fp64`.",
+            scope.arch
+        ),
+    }
+}
+
+fn open(page: &Page, listed: &ListedFunction) {
+    page.go(Move::to_function(&listed.function, false));
+    if let Some(offset) = listed.hit.as_ref().and_then(|hit| hit.offset) {
+        page.go(Move::Select { file: None, position: Some(Position::offset(offset)) });
     }
 }
 
@@ -208,7 +270,7 @@ fn open_row(page: &Page, list: KernelList, row: u32) {
     spawn_local(async move {
         let window = page.client.ask(ListKernels { list, rows: row..row + 1 }).await;
         if let Some(listed) = window.ok().and_then(|mut window| window.rows.pop()) {
-            page.go(Move::to_function(&listed.function, false));
+            open(&page, &listed);
         }
     });
 }

@@ -4,7 +4,7 @@ use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
 const ANYWHERE: &[(&[&str], &str)] = &[
-    (&["/"], "Filter the kernels; then ↑ ↓ and Enter"),
+    (&["/"], "Filter the kernels by name, by has:HMMA or by kernel+0x1a0; then ↑ ↓ and Enter"),
     (&["1", "2", "3"], "Go to the Source, PTX or SASS pane"),
     (&["h"], "Go to a profile's next hottest line"),
     (&["?"], "Show these keys"),

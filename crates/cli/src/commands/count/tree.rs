@@ -1,7 +1,5 @@
 //! The tree of inlined functions, as an indented table.
 
-use std::cmp::Reverse;
-
 use cubinscope_api::InlinedCall;
 use cubinscope_api::words::{count, file_name};
 use cubinscope_core::{bare_name, short_name};
@@ -12,12 +10,7 @@ use crate::text::{Style, Text};
 
 /// Writes the `top` largest calls, and gives how many it left out.
 pub fn write(calls: &[InlinedCall], top: usize, text: &mut Text) -> usize {
-    // A caller comes before its callees and has no smaller total, so it is kept if any of them is.
-    let mut shown = Vec::from_iter(0..calls.len());
-    shown.sort_by_key(|&index| Reverse(calls[index].total.instructions));
-    shown.truncate(top);
-    shown.sort_unstable();
-
+    let shown = InlinedCall::largest(calls, top);
     let has_spills = calls.iter().any(|call| call.total.spills > Some(0));
     let mut table = Table::new([
         Right("TOTAL"),
@@ -30,7 +23,7 @@ pub fn write(calls: &[InlinedCall], top: usize, text: &mut Text) -> usize {
     ]);
     let figure =
         |style, number: Option<u64>| Cell::styled(style, number.map(count).unwrap_or_default());
-    for call in shown.iter().map(|&index| &calls[index]) {
+    for &call in &shown {
         let spell = if call.depth == 0 { short_name } else { bare_name };
         let name = call.function.as_deref().map_or("(unnamed)".to_owned(), spell);
         let place = call.call.as_ref().map(|at| format!("  {}:{}", file_name(&at.file), at.line));

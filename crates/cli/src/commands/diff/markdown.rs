@@ -142,7 +142,7 @@ fn write_lines(report: &Report, summary: &Summary, text: &mut Text) {
     let (lines, folded) = report.lines(summary);
     let rows = lines.iter().take(MOST_LINES).map(|line| {
         let samples = line.samples.map(Figure::of_counts).unwrap_or_default();
-        let instructions = Figure::of_counts(line.instructions);
+        let instructions = summary.line_figure(line);
         vec![code(&line.title()), figure(&samples), figure(&instructions), line.message.clone()]
     });
     let titles = ["Line", "Samples:", "Instructions:", "Change"].map(str::to_owned);

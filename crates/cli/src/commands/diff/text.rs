@@ -155,11 +155,11 @@ fn write_lines(report: &Report, summary: &Summary, text: &mut Text) {
     let (lines, folded) = report.lines(summary);
     let mut table =
         Table::new([Left("LINE"), Right("SAMPLES"), Right("INSTRUCTIONS"), Left("CHANGE")]);
-    for line @ LineChange { samples, instructions, message, .. } in &lines {
+    for line @ LineChange { samples, message, .. } in &lines {
         table.row([
             Cell::styled(Style::Token(TokenKind::Label), line.title()),
             figure(samples.map(Figure::of_counts).unwrap_or_default()),
-            figure(Figure::of_counts(*instructions)),
+            figure(summary.line_figure(line)),
             Cell::new(message),
         ]);
     }

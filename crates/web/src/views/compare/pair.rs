@@ -2,7 +2,8 @@
 
 use cubinscope_api::diff::{FIGURES, Sides};
 use cubinscope_protocol::{
-    Candidate, ChangeDetails, ChangedLine, Comparison, DescribeChange, ListCandidates, setting,
+    Candidate, ChangeDetails, ChangedLine, ChangedLoop, Comparison, DescribeChange, ListCandidates,
+    setting,
 };
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -70,7 +71,7 @@ pub fn PairView(PairProps { comparison }: &PairProps) -> Html {
             </div>
             if let Some(details) = details.filter(|details| details.change.is_some()) {
                 {facts(details)}
-                {lines(&details.lines, &go)}
+                {lines(details, &go)}
                 <AlignedCode
                     unfolded={(*unfolded).clone()}
                     steps={comparison.steps}
@@ -147,21 +148,28 @@ fn facts(details: &ChangeDetails) -> Html {
     }
 }
 
-fn lines(lines: &[ChangedLine], go: &Callback<u32>) -> Html {
+/// A title that leads to its row of the aligned code, if it has one.
+fn title(text: String, row: Option<u32>, go: &Callback<u32>) -> Html {
+    html! {
+        <th scope="row">
+            if let Some(row) = row {
+                <button class="link" onclick={go.reform(move |_| row)}>{text}</button>
+            } else {
+                {text}
+            }
+        </th>
+    }
+}
+
+/// The loops come first, since a round of one says more than any line.
+fn lines(ChangeDetails { loops, lines, .. }: &ChangeDetails, go: &Callback<u32>) -> Html {
     let has_samples = lines.iter().any(|line| !line.samples.text.is_empty());
     let has_source = lines.iter().any(|line| line.source != Sides::default());
     let row = |line: &ChangedLine| {
         let Sides { before, after } = &line.source;
-        let onclick = line.row.map(|row| go.reform(move |_| row));
         html! {
             <tr>
-                <th scope="row">
-                    if let Some(onclick) = onclick {
-                        <button class="link" {onclick}>{&line.title}</button>
-                    } else {
-                        {&line.title}
-                    }
-                </th>
+                {title(line.title.clone(), line.row, go)}
                 if has_samples {
                     <td class="measure">{figure(&line.samples)}</td>
                 }
@@ -179,8 +187,26 @@ fn lines(lines: &[ChangedLine], go: &Callback<u32>) -> Html {
             </tr>
         }
     };
+    let loop_row = |change: &ChangedLoop| {
+        let indent = "· ".repeat(change.depth as usize - 1);
+        html! {
+            <tr>
+                {title(format!("{indent}Loop {}", change.title), change.row, go)}
+                if has_samples {
+                    <td />
+                }
+                <td class="measure">{figure(&change.instructions)}</td>
+                <td colspan={if has_source { "2" } else { "1" }}>
+                    if !change.floor.text.is_empty() {
+                        {"floor "}{figure(&change.floor)}{" cycles; "}
+                    }
+                    {&change.message}
+                </td>
+            </tr>
+        }
+    };
     html! {
-        if !lines.is_empty() {
+        if !lines.is_empty() || !loops.is_empty() {
             <section class="changed-lines" aria-label="Changes by line" tabindex="0">
                 <table>
                     <thead>
@@ -196,6 +222,9 @@ fn lines(lines: &[ChangedLine], go: &Callback<u32>) -> Html {
                             }
                         </tr>
                     </thead>
+                    if !loops.is_empty() {
+                        <tbody class="changed-loops">{for loops.iter().map(loop_row)}</tbody>
+                    }
                     <tbody>{for lines.iter().map(row)}</tbody>
                 </table>
             </section>

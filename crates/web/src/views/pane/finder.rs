@@ -1,12 +1,14 @@
-//! The bar that finds text in a pane, or goes to a line or an offset.
+//! The bar that finds text in a pane, or goes to a line, an offset or an address.
 
 use cubinscope_api::words::count;
-use cubinscope_protocol::{FoundRow, MatchRank, Pane, SeekTo};
+use cubinscope_protocol::{FindAddress, FoundRow, MatchRank, Pane, Position, SeekTo};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::commands::{Commands, Search};
-use crate::platform::{self};
+use crate::platform::{self, Failure};
+use crate::state::{Action, Move};
 
 #[derive(PartialEq, Properties)]
 pub struct FinderProps {
@@ -34,8 +36,10 @@ pub fn Finder(FinderProps { search, commands, onneedle }: &FinderProps) -> Html 
         let (commands, input, onneedle) = (commands.clone(), input.clone(), onneedle.clone());
         let result = result.setter();
         move |direction: i32| {
-            let text =
-                input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default();
+            let text = typed(&input);
+            if search == Search::Number && text.contains('+') {
+                return result.set("Enter goes to this address".to_owned());
+            }
             let step = match search {
                 Search::Text => {
                     onneedle.emit(text.to_ascii_lowercase().into());
@@ -54,9 +58,13 @@ pub fn Finder(FinderProps { search, commands, onneedle }: &FinderProps) -> Html 
         }
     };
     let onkeydown = {
-        let (seek, commands) = (seek.clone(), commands.clone());
+        let (seek, commands, input) = (seek.clone(), commands.clone(), input.clone());
         move |event: KeyboardEvent| match (event.key().as_str(), search) {
             ("Enter", Search::Text) => seek(if event.shift_key() { -1 } else { 1 }),
+            ("Enter", Search::Number) if typed(&input).contains('+') => {
+                go_to_address(&commands, typed(&input));
+                commands.close_search();
+            }
             ("Enter" | "Escape", _) => commands.close_search(),
             _ => {}
         }
@@ -74,6 +82,31 @@ pub fn Finder(FinderProps { search, commands, onneedle }: &FinderProps) -> Html 
             <button class="tool" aria-label="Close" onclick={move |_| commands.close_search()}>{"×"}</button>
         </div>
     }
+}
+
+fn typed(input: &NodeRef) -> String {
+    input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default()
+}
+
+/// Of the functions that an address fits, the one on screen, or else the only one.
+fn go_to_address(commands: &Commands, address: String) {
+    let (page, current) = (commands.page.clone(), commands.current.clone());
+    spawn_local(async move {
+        let query =
+            FindAddress { arch: current.details().arch, address, current: current.function() };
+        match page.client.ask(query).await {
+            Ok((function, offset)) => {
+                let position = Some(Position::offset(offset));
+                if function.id == current.function() {
+                    return page.go(Move::Follow { file: current.path(), position });
+                }
+                page.go(Move::to_function(&function, false));
+                page.go(Move::Select { file: None, position });
+            }
+            Err(Failure::Refused(message)) => page.act.emit(Action::Warn(message)),
+            Err(Failure::Gone) => {}
+        }
+    });
 }
 
 fn parse_number(pane: Pane, text: &str) -> Option<u32> {

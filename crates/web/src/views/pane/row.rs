@@ -48,7 +48,7 @@ pub fn RowView(props: &RowProps) -> Html {
     let offset =
         row.position.filter(|_| *pane == Pane::SASS).map(|position| position.number.to_string());
     let band = row.band.map(|band| format!("band band-{}", band % BAND_COLOURS));
-    let onclick = row.position.map(|position| go.reform(move |_| (position, false)));
+    let onclick = row.position.or(row.target).map(|position| go.reform(move |_| (position, false)));
     html! {
         <div
             id={id(*pane, *index)}
@@ -88,10 +88,22 @@ fn hanging_indent(row: &PaneRow, pane: Pane) -> &'static str {
 }
 
 /// A click goes on to the row, so it selects the row as well.
-fn badge(Badge { text, meaning, tone, tab }: &Badge, act: &Callback<Action>) -> Html {
-    let onclick = tab.map(|tab| act.reform(move |_| Action::Go(Move::open_tab(tab))));
-    let class = classes!("badge", tone_class(*tone), tab.is_some().then_some("more"));
-    html! { <span {class} title={meaning.clone()} {onclick}>{text}</span> }
+fn badge(badge: &Badge, act: &Callback<Action>) -> Html {
+    let Badge { text, meaning, tone, tab, subject, class } = badge.clone();
+    let act = act.clone();
+    let onclick = tab.map(|tab| {
+        Callback::from(move |_| {
+            if let Some((name, value)) = &subject {
+                act.emit(Action::Go(Move::set(name, value)));
+            }
+            act.emit(Action::Go(Move::open_tab(tab)));
+        })
+    });
+    let class = match class {
+        Some(work) => classes!("aside", format!("work-{work}")),
+        None => classes!("badge", tone_class(tone), tab.is_some().then_some("more")),
+    };
+    html! { <span {class} title={meaning} {onclick}>{text}</span> }
 }
 
 fn text(
