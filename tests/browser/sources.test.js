@@ -159,7 +159,7 @@ test('the newest copy wins, also over one that was chosen by hand', async (conte
   await give(page, await edit('src/tour.cu', '0.11'));
   await selects(page, 'Source', /0\.11/);
   const dialog = page.waitForEvent('filechooser');
-  await page.getByRole('button', { name: 'Choose file' }).click();
+  await page.getByRole('button', { name: 'Replace' }).click();
   await (await dialog).setFiles(await edit('renamed.txt', '0.22'));
   await selects(page, 'Source', /0\.22/);
   await give(page, await edit('renamed.txt', '0.33'));

@@ -11,6 +11,9 @@ use crate::panes::{self, PaneRows, TextPaneKind};
 use crate::sources::Source;
 use crate::{Session, View};
 
+/// Even on a phone, a pane shows so many rows under its first.
+const NEAR_ROWS: u32 = 4;
+
 impl Answers<Describe> for Session {
     fn answer(&self, Describe { function }: Describe) -> Result<FunctionDetails, Refusal> {
         let view = self.view(function)?;
@@ -62,15 +65,13 @@ impl Session {
         Ok(details)
     }
 
-    /// The row of the hottest instruction, or else where the function's work starts.
+    /// Where the function's work starts, unless its hottest instruction would then be out of view.
     fn first_row(&self, rows: &PaneRows) -> u32 {
-        if let Some(index) = self.hottest_instruction(&rows.view) {
-            let focus = rows.tied_to(rows.view.key_of_instruction(index)).focus;
-            if !focus.is_empty() {
-                return focus.start;
-            }
-        }
-        rows.first_work().and_then(|number| rows.row_of(number)).unwrap_or(0) as u32
+        let work = rows.first_work().and_then(|number| rows.row_of(number)).unwrap_or(0) as u32;
+        let Some(index) = self.hottest_instruction(&rows.view) else { return work };
+        let hottest = rows.tied_to(rows.view.key_of_instruction(index)).focus;
+        let is_near = (work..work + NEAR_ROWS).contains(&hottest.start);
+        if hottest.is_empty() || is_near { work } else { hottest.start }
     }
 
     fn source_file(&self, view: &View, file: u32) -> Result<SourceFile, Error> {

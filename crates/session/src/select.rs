@@ -4,6 +4,7 @@
 //! they share an instruction, or if one came from the other or both from one source line without any.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use cubinscope_protocol::{
     Answers, ChainFrame, Pane, PaneId, Position, Refusal, Select, SelectedRows, Selection,
@@ -14,6 +15,9 @@ use crate::panes::{PaneRows, TextLine};
 use crate::summary::summarise;
 use crate::view::{InlineFrame, SourceLine};
 use crate::{RowKey, Session, View};
+
+/// So many rows fit a pane on a laptop, even if some wrap.
+const FOCUS_ROWS: u32 = 14;
 
 impl Answers<Select> for Session {
     fn answer(&self, Select { function, file, position }: Select) -> Result<Selection, Refusal> {
@@ -63,13 +67,24 @@ fn chain_frame(frame: &InlineFrame) -> ChainFrame {
     }
 }
 
+/// The first screenful that has the most of these rows. A line's first instruction is often hoisted far above the rest.
+fn densest(runs: &[Range<u32>]) -> Range<u32> {
+    let (mut best, mut most) = (0..0, 0);
+    for (index, first) in runs.iter().enumerate() {
+        let limit = first.start + FOCUS_ROWS;
+        let near = runs[index..].iter().take_while(|run| run.start < limit);
+        let count: u32 = near.clone().map(|run| run.end.min(limit) - run.start).sum();
+        if count > most {
+            (best, most) = (first.start..near.last().unwrap_or(first).end, count);
+        }
+    }
+    best
+}
+
 impl PaneRows {
     pub fn tied_to(&self, key: RowKey) -> SelectedRows {
         let runs = self.runs(self.tied_numbers(key));
-        let mut focus = match (runs.first(), runs.last()) {
-            (Some(first), Some(last)) => first.start..last.end,
-            _ => 0..0,
-        };
+        let mut focus = densest(&runs);
         // The calls that an instruction was inlined through can lie far apart.
         if self.pane == Pane::SOURCE
             && let Some(line) = self.file.and_then(|file| self.view.line_in(file, key))
@@ -124,5 +139,17 @@ impl View {
         };
         let tied = lines.iter().filter(|line| shares_instruction(line) || shares_source(line));
         tied.map(|line| line.number).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stray_row_does_not_draw_the_view_from_the_rest() {
+        assert_eq!(densest(&[2..3, 25..30, 32..34]), 25..34);
+        assert_eq!(densest(&[2..3, 8..12]), 2..12);
+        assert_eq!(densest(&[0..40, 50..200]), 0..40);
     }
 }

@@ -3,6 +3,8 @@
 use cubinscope_protocol::Tone;
 use yew::prelude::*;
 
+use crate::state::Example;
+
 /// Sentences in which backticks mark code.
 pub fn prose(text: &str) -> Html {
     let pieces = text.split('`').enumerate();
@@ -12,6 +14,11 @@ pub fn prose(text: &str) -> Html {
             _ => html! { <code>{piece}</code> },
         })
         .collect()
+}
+
+/// An example's question and its answer.
+pub fn caption(example: &Example) -> Html {
+    html! { <p class="answer"><strong>{example.question}</strong>{" "}{prose(example.answer)}</p> }
 }
 
 /// The CSS class of a tone.

@@ -122,7 +122,7 @@ impl Message {
             )),
             SourcesAdded::NotNamed => Self::Note(format!(
                 "This kernel records no path that ends like {name}. If the file was renamed, use \
-                 “Choose file” in the Source pane."
+                 “Choose file” or “Replace” in the Source pane."
             )),
         })
     }

@@ -15,7 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::{chooser::Chooser, pair::PairView};
-use crate::controls::{prose, unchecked_list};
+use crate::controls::{caption, unchecked_list};
 use crate::platform::{self, Files};
 use crate::state::{Action, Example, Link, Move, use_growing_query, use_page};
 
@@ -84,9 +84,7 @@ pub fn ComparisonView(ComparisonProps { link, previous }: &ComparisonProps) -> H
     html! {
         <div class="comparison">
             <bar::Bar builds={comparison.builds.clone()} />
-            if let Some(example) = example {
-                <p class="answer"><strong>{example.question}</strong>{" "}{prose(example.answer)}</p>
-            }
+            {example.map(caption)}
             {unchecked_list("Not compared", &comparison.unchecked)}
             <PairView comparison={comparison.clone()} />
         </div>

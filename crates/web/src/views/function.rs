@@ -11,7 +11,7 @@ use cubinscope_protocol::{Pane, PaneDetails, setting};
 use yew::prelude::*;
 
 use self::selection_bar::SelectionBar;
-use crate::controls::{Border, Splitter, prose};
+use crate::controls::{Border, Splitter, caption, prose};
 use crate::state::{Action, CurrentFunction, Example, Link, Page, use_page};
 use crate::views::drawer::Drawer;
 use crate::views::pane::PaneView;
@@ -48,9 +48,7 @@ pub fn FunctionView(props: &FunctionViewProps) -> Html {
         <div class="function-view" aria-busy={is_busy.to_string()}>
             {header::header(current, &shown, *has_list, &page)}
             <facts::Facts current={current.clone()} has_list={*has_list} />
-            if let Some(example) = example {
-                <p class="answer"><strong>{example.question}</strong>{" "}{prose(example.answer)}</p>
-            }
+            {example.map(caption)}
             <div class="blanks">
                 for PaneDetails { title, blank, .. } in shown.iter().filter(|pane| pane.blank.is_some()) {
                     <section role="region" aria-label={title.clone()}>

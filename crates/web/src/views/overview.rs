@@ -32,10 +32,12 @@ const SECTIONS: &[fn(Scope) -> Html] = &[
 pub struct OverviewProps {
     pub scope: Scope,
     pub index: Rc<IndexProgress>,
+    /// The question that an example answers here.
+    pub caption: Html,
 }
 
 #[component]
-pub fn OverviewView(OverviewProps { scope, index }: &OverviewProps) -> Html {
+pub fn OverviewView(OverviewProps { scope, index, caption }: &OverviewProps) -> Html {
     let overview = use_page().overview;
     html! {
         <div class="overview">
@@ -43,6 +45,7 @@ pub fn OverviewView(OverviewProps { scope, index }: &OverviewProps) -> Html {
                 <h1>{&overview.name}</h1>
                 <p class="muted">{contents(&overview)}</p>
             </div>
+            {caption.clone()}
             {warnings(index)}
             if overview.has_profile() { <Launches scope={scope.clone()} /> }
             if !overview.is_profile_alone() {

@@ -9,10 +9,11 @@ use cubinscope_protocol::{Architecture, Index, IndexProgress, Locate, setting};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::controls::{Border, Splitter, prose, use_width};
+use crate::controls::{Border, Splitter, caption, prose, use_width};
 use crate::platform::{self};
 use crate::state::{
-    CurrentFunction, Link, Move, Page, Scope, use_current_function, use_growing_query, use_page,
+    CurrentFunction, Example, Link, Move, Page, Scope, use_current_function, use_growing_query,
+    use_page,
 };
 use crate::views::function::FunctionView;
 use crate::views::function_list::FunctionPicker;
@@ -75,7 +76,14 @@ pub fn Workspace(WorkspaceProps { link }: &WorkspaceProps) -> Html {
     let has_list = current.is_none() || keeps_list(&page, current.as_ref(), width);
     let content = match (&link.kernel, current.clone()) {
         _ if let Some(name) = absent_name => absent_arch(name, &page),
-        (None, _) => html! { <OverviewView scope={scope.clone()} index={index.clone()} /> },
+        (None, _) => {
+            let example = Example::named_by(link).filter(|example| {
+                let view = example.link();
+                view.kernel.is_none() && view.settings == link.settings
+            });
+            let caption = example.map(caption).unwrap_or_default();
+            html! { <OverviewView scope={scope.clone()} index={index.clone()} {caption} /> }
+        }
         (Some(_), Some(current)) => {
             let is_busy = Some(current.function()) != function;
             html! { <FunctionView {current} {is_busy} {has_list} width={content_width} link={link.clone()} /> }

@@ -20,7 +20,7 @@ pub fn EmbedButton(FunctionProps { current }: &FunctionProps) -> Html {
     };
     html! {
         <>
-            <button class="tool site-only" title="Show this kernel in a page of your own" onclick={set_open(true).reform(drop)}>
+            <button class="tool site-only wide-only" title="Show this kernel in a page of your own" onclick={set_open(true).reform(drop)}>
                 {"Embed"}
             </button>
             if *is_open {

@@ -49,7 +49,7 @@ pub fn picker(current: &CurrentFunction, page: &Page) -> Html {
             }
             if matches!(shown.text, SourceText::Found { .. }) {
                 <button class="tool site-only" title="Show another file in its place" onclick={assign(shown, page)}>
-                    {"Choose file"}
+                    {"Replace"}
                 </button>
             }
         </>
@@ -59,14 +59,12 @@ pub fn picker(current: &CurrentFunction, page: &Page) -> Html {
 pub fn notice(current: &CurrentFunction, page: &Page) -> Html {
     let Some(file) = current.file() else { return html! {} };
     let state = match &file.text {
-        SourceText::Found { doubt: Some(Doubt::Likely(text)), .. } => {
-            html! { <p class="caution" role="alert">{prose(text)}</p> }
-        }
-        SourceText::Found { .. } => html! {},
-        SourceText::Unreadable(text) => html! {
-            <div class="caution">
+        SourceText::Found { doubt: None | Some(Doubt::Unconfirmed(_)), .. } => html! {},
+        SourceText::Found { doubt: Some(Doubt::Likely(text)), .. }
+        | SourceText::Unreadable(text) => html! {
+            <div class="caution doubt">
                 <p role="alert">{prose(text)}</p>
-                <button class="button" onclick={assign(file, page)}>{"Choose file"}</button>
+                <button class="button site-only" onclick={assign(file, page)}>{"Choose file"}</button>
             </div>
         },
         SourceText::Ambiguous(candidates) => question(file, candidates, page),
