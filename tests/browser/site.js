@@ -12,7 +12,7 @@ import { launchChromium, ROOT, serve } from './harness.js';
 export { give, ROOT } from './harness.js';
 
 /** @typedef {import('playwright-core').Page} Page */
-/** @typedef {'Source' | 'PTX' | 'SASS'} PaneName */
+/** @typedef {'Source' | 'PTX' | 'SASS' | 'TTIR' | 'TTGIR' | 'LLVM IR'} PaneName */
 
 /** The tour's cubin for sm_90, and its two sources. */
 export const TOUR = ['tour.sm_90.cubin', 'tour.cu', 'warp_math.cuh'].map((name) => `www/examples/tour/${name}`);

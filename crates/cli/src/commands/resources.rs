@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use cubinscope_api::{Configuration, Resources};
-use cubinscope_core::{Demangler, Function, FunctionResources, ImageBuild, Module, short_name};
+use cubinscope_core::{
+    Demangler, Function, FunctionResources, ImageBuild, LaunchOptions, Module, short_name,
+};
 use serde::Serialize;
 
+use super::occupancy::Variants;
 use crate::json::DEMANGLER;
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
@@ -78,19 +81,22 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
             |rows: String| output.write(rows.as_bytes()),
         );
     }
-    selection.print(output, "functions", |module, functions, page| {
+    let (variants, launch) = (Variants::default(), LaunchOptions::default());
+    let has_printed = selection.print(output, "functions", |module, functions, page| {
         if output.json || args.long {
             for function in described(module, functions) {
                 write_function(page.item()?, &function, output);
             }
-        } else if !functions.is_empty() {
+        } else if !functions.is_empty()
+            && !variants.take(&selection.workspace, module, functions, &launch)
+        {
             page.item()?;
             page.image_line(Style::Heading, module.image());
             write_table(page, &described(module, functions).collect::<Vec<_>>(), short_names, None);
         }
         Ok(())
     })?;
-    Ok(())
+    variants.print(output, has_printed, false)
 }
 
 fn described<'a>(

@@ -107,3 +107,18 @@ fn a_function_inside_a_kernels_section_is_found_by_its_name() {
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     assert_has(&ran.stderr, "has no section of its own");
 }
+
+/// The registers are cuobjdump's, and the settings are in the JSON of Triton and Inductor.
+#[test]
+fn tritons_variants_are_one_table() {
+    for command in ["resources", "occupancy"] {
+        let table = run(&[command, "triton/inductor"]).stdout;
+        let rows = table.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
+        let rows: Vec<_> = rows.filter(|row| row.contains("sm_90a")).collect();
+        let expected = [
+            "0 sm_90a 28 0 0 0 100% - XBLOCK=1024 num_warps=4",
+            "2 sm_90a 14 0 0 0 100% - num_warps=8",
+        ];
+        assert_eq!(rows, expected, "{table}");
+    }
+}

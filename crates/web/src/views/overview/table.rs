@@ -1,6 +1,6 @@
 //! The sortable table of functions.
 
-use cubinscope_api::words::{count, exact_bytes};
+use cubinscope_api::words::{count, exact_bytes, percent};
 use cubinscope_protocol::{Column, FunctionSummary, ListFunctions, setting};
 use yew::prelude::*;
 
@@ -11,13 +11,14 @@ use crate::state::{Move, Page, Scope, use_page};
 const ROW_HEIGHT: u32 = 28;
 
 /// Each with its name in links, and its heading.
-const COLUMNS: [(Column, &str, &str); 6] = [
+const COLUMNS: [(Column, &str, &str); 7] = [
     (Column::Name, "name", "Name"),
     (Column::Registers, "registers", "Registers"),
     (Column::Shared, "shared", "Shared"),
     (Column::Stack, "stack", "Stack"),
     (Column::Spills, "spills", "Spills"),
     (Column::CodeBytes, "code", "Code"),
+    (Column::Occupancy, "occupancy", "Occupancy"),
 ];
 
 #[derive(PartialEq, Properties)]
@@ -42,7 +43,11 @@ pub fn FunctionTable(FunctionTableProps { scope }: &FunctionTableProps) -> Html 
         let scroller = scroller.clone();
         move |_| scroller.scroll_to(0)
     });
-    let headers = COLUMNS.into_iter().map(|(column, name, label)| {
+    let mut shown = window.iter().flat_map(|window| &window.answer.rows);
+    let has_occupancy = shown.any(|function| function.occupancy.is_some());
+    let columns =
+        COLUMNS.into_iter().filter(|(column, ..)| has_occupancy || *column != Column::Occupancy);
+    let headers = columns.map(|(column, name, label)| {
         let order =
             if (column == Column::Name) != is_reversed { "ascending" } else { "descending" };
         let page = page.clone();
@@ -59,7 +64,7 @@ pub fn FunctionTable(FunctionTableProps { scope }: &FunctionTableProps) -> Html 
     let total = window.as_ref().map_or(0, |window| window.answer.total);
     let rows = window.iter().flat_map(|window| (window.answer.start..).zip(&window.answer.rows));
     html! {
-        <section class="function-table">
+        <section class={classes!("function-table", has_occupancy.then_some("has-occupancy"))}>
             <header>
                 <h2>{format!("Functions for {}", scope.arch)}</h2>
                 <ExportButton {list} is_ready={scope.is_complete} />
@@ -67,14 +72,14 @@ pub fn FunctionTable(FunctionTableProps { scope }: &FunctionTableProps) -> Html 
             <div role="table" aria-label="Functions" aria-rowcount={(total + 1).to_string()}>
                 <div role="row" class="head" aria-rowindex="1">{for headers}</div>
                 <div role="rowgroup" class="viewport" ref={scroller.viewport()} onscroll={scroller.onscroll()}>
-                    {scroller.wrap(rows.map(|(index, function)| row(index, function, &page)))}
+                    {scroller.wrap(rows.map(|(index, function)| row(index, function, has_occupancy, &page)))}
                 </div>
             </div>
         </section>
     }
 }
 
-fn row(index: u32, function: &FunctionSummary, page: &Page) -> Html {
+fn row(index: u32, function: &FunctionSummary, has_occupancy: bool, page: &Page) -> Html {
     let cell = |value: Option<u64>, format: fn(u64) -> String| {
         let class = (value.unwrap_or(0) == 0).then_some("muted");
         html! { <span role="cell" {class}>{value.map_or("–".to_owned(), format)}</span> }
@@ -97,6 +102,9 @@ fn row(index: u32, function: &FunctionSummary, page: &Page) -> Html {
                 {cell(function.spills, exact_bytes)}
             }
             {cell(function.code_bytes, exact_bytes)}
+            if has_occupancy {
+                <span role="cell">{function.occupancy.map_or("–".to_owned(), |(warps, most)| percent(warps.into(), most.into()))}</span>
+            }
         </div>
     }
 }
