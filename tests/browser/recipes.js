@@ -1,4 +1,5 @@
-// Builds and loads the recipes of docs/widget.md, and the packed npm package. `cargo xtask recipes` runs it.
+// Builds and loads the recipes of docs/widget.md, the notebook of docs/python.md, and the packed npm package.
+// `cargo xtask recipes` runs it.
 
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
@@ -29,11 +30,11 @@ const zip = await readFile(zipPath);
 const script = await readFile(join(ROOT, 'pkg/cubinscope.js'));
 const manual = await readFile(join(ROOT, 'docs/widget.md'), 'utf8');
 
+/** @param {string} markdown */
+const codeBlocks = (markdown) => [...markdown.matchAll(/^```\w+\n(.*?)^```/gms)].map((match) => match[1]);
+
 /** The code blocks under a heading of the manual. @param {string} title */
-function recipe(title) {
-  const section = manual.split(/^### /m).find((section) => section.startsWith(title)) ?? '';
-  return [...section.matchAll(/^```\w+\n(.*?)^```/gms)].map((match) => match[1]);
-}
+const recipe = (title) => codeBlocks(manual.split(/^### /m).find((section) => section.startsWith(title)) ?? '');
 
 /**
  * @param {string} name
@@ -124,20 +125,26 @@ test('mdBook', async (test) => {
   await expectSite(test, join(folder, 'book'), 'reduce.html');
 });
 
-test('JupyterLab', async (test) => {
-  const cell = { cell_type: 'code', id: 'recipe', metadata: {}, execution_count: null, outputs: [] };
+/**
+ * Opens a notebook of these cells in JupyterLab, which runs until the test ends.
+ * @param {import('node:test').TestContext} test
+ * @param {string[]} sources
+ * @param {Record<string, Buffer>} files What lies beside the notebook.
+ */
+async function openNotebook(test, sources, files = {}) {
+  const cell = { cell_type: 'code', metadata: {}, execution_count: null, outputs: [] };
+  const cells = sources.map((source, index) => ({ ...cell, id: `cell-${index}`, source }));
   const metadata = { kernelspec: { name: 'python3', display_name: 'Python' } };
-  const notebook = { nbformat: 4, nbformat_minor: 5, metadata, cells: [{ ...cell, source: recipe('Jupyter')[0] }] };
-  const folder = await project('jupyter', {
-    'reduce.ipynb': JSON.stringify(notebook),
-    'cubinscope.js': script,
-    'reduce.zip': zip,
-  });
+  const notebook = JSON.stringify({ nbformat: 4, nbformat_minor: 5, metadata, cells });
+  const folder = await project(test.name.replace(/\W+/g, '-'), { 'kernel.ipynb': notebook, ...files });
   const options = ['--no-browser', '--allow-root', '--ip=127.0.0.1', '--LabApp.news_url=None'];
   const offline = '--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate';
-  const lab = spawn('jupyter-lab', [...options, offline, '--LabApp.extension_manager=readonly', 'reduce.ipynb'], {
+  const [JUPYTER_CONFIG_DIR, JUPYTER_DATA_DIR, TRITON_CACHE_DIR] = ['settings', 'data', 'triton'].map((name) =>
+    join(folder, name),
+  );
+  const lab = spawn('jupyter-lab', [...options, offline, '--LabApp.extension_manager=readonly', 'kernel.ipynb'], {
     cwd: folder,
-    env: { ...process.env, JUPYTER_CONFIG_DIR: join(scratch, 'settings'), JUPYTER_DATA_DIR: join(scratch, 'data') },
+    env: { ...process.env, JUPYTER_CONFIG_DIR, JUPYTER_DATA_DIR, TRITON_CACHE_DIR },
   });
   test.after(async () => lab.kill() && once(lab, 'exit'));
   let log = '';
@@ -145,8 +152,13 @@ test('JupyterLab', async (test) => {
   const address = /(http:\/\/127\.0\.0\.1:\d+\/lab)(\?token=\w+)/;
   await eventually(async () => assert.match(log, address));
   const [, start, token] = log.match(address) ?? [];
-  const page = await load(`${start}/tree/reduce.ipynb${token}`);
+  const page = await load(`${start}/tree/kernel.ipynb${token}`);
   await page.getByText('| Idle').waitFor();
+  return page;
+}
+
+test('JupyterLab', async (test) => {
+  const page = await openNotebook(test, recipe('Jupyter'), { 'cubinscope.js': script, 'reduce.zip': zip });
   await page.locator('.jp-Cell .cm-content').press('Control+Enter');
   await expectWidget(page, 'JupyterLab');
 
@@ -154,6 +166,32 @@ test('JupyterLab', async (test) => {
   await row(page, 'Source', 73).click();
   await page.keyboard.press('ArrowUp');
   await row(page, 'Source', 72).and(page.locator('[aria-selected=true]')).waitFor();
+});
+
+test('the Python package in JupyterLab', async (test) => {
+  const section = (await readFile(join(ROOT, 'docs/python.md'), 'utf8')).split('## In a notebook')[1];
+  const page = await openNotebook(test, codeBlocks(section));
+  /** @type {string[]} */
+  const fetched = [];
+  page.on(
+    'request',
+    (request) => /^http:\/\/127\.0\.0\.1:|^blob:|^data:/.test(request.url()) || fetched.push(request.url()),
+  );
+  const [value, shown] = [0, 1].map((index) => page.locator('.jp-Cell').nth(index));
+
+  await value.locator('.cm-content').press('Control+Enter');
+  await value.locator('cubin-scope').scrollIntoViewIfNeeded();
+  await value.getByRole('region', { name: 'Source' }).getByText('tl.sum(values)').waitFor();
+  await value.getByRole('region', { name: 'SASS' }).getByText('LDG').first().waitFor();
+
+  await shown.locator('.cm-content').press('Control+Enter');
+  await shown.locator('cubin-scope').scrollIntoViewIfNeeded();
+  const selectedIn = (/** @type {string} */ name) =>
+    shown.getByRole('region', { name }).locator('[aria-selected=true]');
+  await selectedIn('TTGIR').getByText('tt.reduce').first().waitFor();
+  await selectedIn('SASS').getByText('SHFL').first().waitFor();
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, 'Python.png') });
+  assert.deepEqual(fetched, []);
 });
 
 test('the npm package', async (test) => {

@@ -3,15 +3,15 @@
 use anyhow::Result;
 
 use crate::shell::{command, run};
-use crate::site::{self, Build};
+use crate::site::{self, Build, package};
 
 /// Which tests to run.
 #[derive(clap::Args)]
 pub struct Tests {
-    /// Only the tests that need no browser.
+    /// Only the tests that need neither the site nor a browser.
     #[arg(long, conflicts_with = "browser")]
     native: bool,
-    /// Only the tests that need a browser.
+    /// Only the tests of the site, and of the Python package that holds it.
     #[arg(long)]
     browser: bool,
     #[command(flatten)]
@@ -24,12 +24,18 @@ pub fn test(tests: &Tests) -> Result<()> {
         return native_tests();
     }
     // Downloads take time but little CPU, so they go on while the native tests build.
-    let downloads =
-        std::thread::spawn(|| site::cargo_for_wasm().and_then(|_| site::install_browsers()));
+    let downloads = std::thread::spawn(|| {
+        site::cargo_for_wasm()?;
+        site::install_browsers()?;
+        package::test_packages().map(drop)
+    });
     let native = if tests.browser { Ok(()) } else { native_tests() };
     native.and(downloads.join().expect("downloading does not panic"))?;
-    site::dist(&tests.build)?;
+    let site = site::dist(&tests.build)?;
     site::browser_tests()?;
+    package::install_for_tests(&site)?;
+    package::test()?;
+    site::test_alone("tests/browser/open.js")?;
     site::check_budget(&tests.build)
 }
 
@@ -41,5 +47,5 @@ pub fn lint() -> Result<()> {
     for project in ["www/loader", "tests/browser"] {
         run(site::npm_tool("tsc")?.args(["--project", project]))?;
     }
-    Ok(())
+    package::lint()
 }

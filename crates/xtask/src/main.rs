@@ -8,6 +8,7 @@ use std::{env, process};
 
 use anyhow::Result;
 use clap::Parser;
+use xtask::site::package;
 use xtask::{shell, site, tools};
 
 /// The project's own tasks.
@@ -36,11 +37,17 @@ enum Task {
     },
     /// Write the site to dist/ and the npm package to pkg/.
     Dist(site::Build),
-    /// Run the native tests, then build the site and test it in a browser.
+    /// Install the program with the page inside it.
+    Install(site::Build),
+    /// Build the Python package's wheel, in target/wheels.
+    Wheel(site::Build),
+    /// Build the page that goes into the program and the Python package. pip runs this.
+    Page(site::Build),
+    /// Run the native tests, then build the site and the wheel and test those.
     Test(checks::Tests),
-    /// Try the npm package, and the widget in MkDocs, Sphinx, mdBook and Jupyter.
+    /// Try the npm package, the widget in MkDocs, Sphinx and mdBook, and notebooks in JupyterLab.
     Recipes(site::Build),
-    /// Run the formatters' checks, the linters and the type checker.
+    /// Run the formatters' checks, the linters and the type checkers.
     Lint,
 }
 
@@ -59,6 +66,9 @@ fn main() -> Result<()> {
         Task::Fuzz(args) => fuzz::run(args),
         Task::Serve { port, build } => site::serve(&site::dist(&build.or_draft())?, port),
         Task::Dist(build) => site::dist(&build).map(drop),
+        Task::Install(build) => package::install(&site::dist(&build)?),
+        Task::Wheel(build) => package::wheel(&site::dist(&build)?, build.is_quick()).map(drop),
+        Task::Page(build) => package::place_page(&site::dist(&build)?),
         Task::Test(tests) => checks::test(&tests),
         Task::Recipes(build) => site::test_recipes(&build),
         Task::Lint => checks::lint(),

@@ -46,6 +46,11 @@ pub fn browser_tests() -> Result<()> {
     run(node()?.args(["--test", "--test-concurrency=2", "--test-reporter=spec"]).args(tests))
 }
 
+/// Runs one file of tests with nothing beside it, as timed tests need.
+pub fn test_alone(path: &str) -> Result<()> {
+    run(node()?.args(["--test", "--test-reporter=spec", path]))
+}
+
 /// A command for Node, which tells `tests/browser/harness.js` where the browsers are.
 pub fn node() -> Result<Command> {
     install_browsers()?;

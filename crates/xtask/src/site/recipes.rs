@@ -4,7 +4,7 @@ use std::env;
 
 use anyhow::Result;
 
-use super::{Build, dist, node};
+use super::{Build, dist, node, package};
 use crate::shell::run;
 use crate::tools;
 
@@ -19,10 +19,12 @@ pub fn test_recipes(build: &Build) -> Result<()> {
     if !conda.join("bin/mdbook").exists() {
         tools::conda_install(&conda, &["mdbook"])?;
     }
-    dist(build)?;
+    let wheel = package::wheel(&dist(build)?, true)?;
+    let mut pip = crate::shell::command(python.join("bin/pip"));
+    run(pip.args(["install", "--quiet", "--no-index", "--force-reinstall"]).arg(wheel))?;
     let inherited = env::var_os("PATH").unwrap_or_default();
     let folders = [python.join("bin"), conda.join("bin")];
     let path = env::join_paths(folders.into_iter().chain(env::split_paths(&inherited)))?;
     let options = ["--test", "--test-reporter=spec", "tests/browser/recipes.js"];
-    run(node()?.env("PATH", path).args(options))
+    run(node()?.env("PATH", path).env("PYTHONPATH", package::test_packages()?).args(options))
 }
