@@ -128,6 +128,9 @@ fn add_hints(inventor: &mut Inventor, function: Option<&Function>) {
     );
     inventor.hint("arch", image.gencode());
     inventor.hint("name", [function.name()]);
+    let address = format!("{}+0x10", function.name());
+    inventor.hint("filter", ["", "", "a", "é", "has:LD no:fp64", "has:(", &address]);
+    inventor.hint("address", [address]);
     for (path, highest_line) in function.source_files().into_iter().take(2) {
         inventor.hint("str", [path]);
         inventor.hint("u32", [highest_line, highest_line.saturating_sub(1)]);
@@ -137,10 +140,11 @@ fn add_hints(inventor: &mut Inventor, function: Option<&Function>) {
 /// Fields of a link, each set or not by chance.
 fn settings(inventor: &Inventor, function: Option<&Function>) -> Settings {
     let name = function.map_or("", Function::name);
-    let choices: [(&str, &[&str]); 14] = [
+    let choices: [(&str, &[&str]); 15] = [
         ("lanes", &["1"]),
         ("control", &["1"]),
         ("trace", &["R2.0x40", "P0.0x0", "UR4.0xffffffff"]),
+        ("loop", &["0x0", "0x100", "0xffffffff"]),
         ("gpu", &["H100", "sm_52"]),
         ("driver", &["11.0"]),
         ("block", &["96", "0", "4294967295"]),
