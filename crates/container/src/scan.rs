@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::identify::{Format, identify};
 use crate::image::LatestGroup;
+use crate::inflate::{Cursors, Inflated};
 use crate::limits::{self, Limit};
 use crate::{Error, Foreign, Image, ReadAt, Span, ar, coff, dump, elf, fatbin, pickle, zip};
 
@@ -27,6 +28,8 @@ pub struct Scan {
     faults: usize,
     members: u64,
     latest_group: LatestGroup,
+    inflated_members: u64,
+    cursors: Cursors,
 }
 
 /// A file or member without device code.
@@ -265,6 +268,12 @@ impl<'a> Scanner<'a> {
     pub fn next_fatbin(&mut self) -> u32 {
         self.scan.fatbins += 1;
         self.scan.fatbins - 1
+    }
+
+    /// A deflated member, which shares its buffers with all the others.
+    pub fn inflate(&mut self, stored: Span, size: u64) -> Inflated {
+        self.scan.inflated_members += 1;
+        Inflated::new(stored, size, self.scan.inflated_members, self.scan.cursors.clone())
     }
 
     /// A key for a new group, and the cache that all groups share.

@@ -34,7 +34,7 @@ pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error>
             let (start, end) = local.compressed_data_range();
             file.slice(start, end.saturating_sub(start), "a member of the zip archive")
         });
-        let member = stored.and_then(|stored| Member::new(&entry, stored));
+        let member = stored.and_then(|stored| Member::new(scanner, &entry, stored));
         scanner.within(entry.file_path().as_ref(), |scanner| match member {
             Ok(member) => member.scan(scanner, entry.crc32()),
             Err(error) => scanner.warn_unidentified(error),
@@ -52,15 +52,19 @@ enum Member {
 }
 
 impl Member {
-    fn new(entry: &ZipFileHeaderRecord, stored: Span) -> Result<Self, Error> {
+    fn new(
+        scanner: &mut Scanner,
+        entry: &ZipFileHeaderRecord,
+        stored: Span,
+    ) -> Result<Self, Error> {
         if entry.flags().is_encrypted() {
             return Err(Error::Unsupported("it is encrypted. Unpack the archive first"));
         }
         match entry.compression_method() {
             CompressionMethod::STORE => Ok(Self::Stored(stored)),
-            CompressionMethod::DEFLATE => {
-                Ok(Self::Deflated(Arc::new(Inflated::new(stored, entry.uncompressed_size_hint()))))
-            }
+            CompressionMethod::DEFLATE => Ok(Self::Deflated(Arc::new(
+                scanner.inflate(stored, entry.uncompressed_size_hint()),
+            ))),
             _ => Err(Error::Unsupported(
                 "it is not compressed with deflate. Unpack the archive first",
             )),

@@ -68,9 +68,9 @@ impl ToolText {
 impl Foreign {
     pub(crate) fn by_text(start: &str) -> Self {
         let has_any = |marks: &[&str]| marks.iter().any(|mark| start.contains(mark));
+        let lines: Vec<_> = start.split(['\n', '\r']).map(str::trim_start).collect();
         let has_line = |marks: &[&str]| {
-            let mut lines = start.split(['\n', '\r']).map(str::trim_start);
-            lines.any(|line| marks.iter().any(|mark| line.starts_with(mark)))
+            lines.iter().any(|line| marks.iter().any(|mark| line.starts_with(mark)))
         };
         // Text has tabs and line ends, and a log has bells, backspaces and escapes too.
         let is_control = |byte| matches!(byte, 1..=6 | 14..=25 | 28..=31);
