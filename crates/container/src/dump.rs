@@ -2,6 +2,8 @@
 //!
 //! This finds where each image starts and ends. The `cubin` crate reads a listing's instructions.
 
+mod margin;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -35,7 +37,9 @@ enum Start {
 }
 
 pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<(), Error> {
-    let text = decode(&file.read_all()?).into_owned();
+    // Text that was copied from a web page has no-break spaces.
+    let text = decode(&file.read_all()?).replace('\u{a0}', " ");
+    let text = margin::remove(&text).unwrap_or(text);
     let lines = lines(&text);
     let mut starts = Vec::new();
     for (index, line) in lines.iter().enumerate() {

@@ -66,7 +66,9 @@ impl SassListing {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let mut functions: Vec<ListedFunction> = Vec::new();
         let mut is_in_code = false;
-        for line in text.lines().map(str::trim) {
+        for line in text.lines() {
+            // `nvdisasm -plr` draws its table in a comment after every line.
+            let line = line.split("//").next().unwrap_or(line).trim();
             if let Some(name) = function_name(line) {
                 if name.len() > LONGEST_NAME {
                     return Err(Error::NameTooLong);

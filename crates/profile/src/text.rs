@@ -38,7 +38,7 @@ pub struct Table {
 }
 
 /// Text that is a profiler's but holds no table to read, by a mark that only it has.
-const UNSUPPORTED: [(&str, &str); 6] = [
+const UNSUPPORTED: [(&str, &str); 8] = [
     (
         "\"Session Attribute\",\"Value\"",
         "it is the session page, which holds no measurements. Export another with `--page details`, \
@@ -48,6 +48,16 @@ const UNSUPPORTED: [(&str, &str); 6] = [
         "\"Line No\",\"Source\"",
         "it is a source page without instructions, so it holds no counts. Export it with \
          `ncu -i REPORT --csv --page source --print-source sass`",
+    ),
+    (
+        "Warp Stall Sampling (All Samples)\",",
+        "it is a source page without its `Address` and `Source` columns. Export it again with \
+         `ncu -i REPORT --csv --page source --print-source sass`",
+    ),
+    (
+        "\"Process Name\",\"Host Name\"",
+        "it is a page of Nsight Compute without its `ID` and `Kernel Name` columns. Export it again \
+         with `ncu -i REPORT --csv`",
     ),
     (
         "ERR_NVGPUCTRPERM",

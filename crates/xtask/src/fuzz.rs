@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::shell::{self, command, root};
 use crate::tools;
 
-const TARGETS: [&str; 11] = [
+const TARGETS: [&str; 13] = [
     "cubin",
     "fatbin",
     "ptx",
@@ -19,8 +19,10 @@ const TARGETS: [&str; 11] = [
     "source",
     "report",
     "table",
+    "listing",
+    "cache",
 ];
-const SEEDS: [&str; 4] = ["cubins", "inputs", "profiles", "src"];
+const SEEDS: [&str; 5] = ["cubins", "inputs", "pasted", "profiles", "src"];
 
 /// The options of `cargo xtask fuzz`.
 #[derive(clap::Args)]
@@ -49,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
             command(&program)
                 .args(["fuzz", "run", "--sanitizer=none", "--codegen-units=16", target, &corpus])
                 .args(SEEDS.map(|folder| format!("tests/fixtures/{folder}")))
-                .args(["--", "-max_len=45000", "-timeout=60", "-print_final_stats=1"])
+                .args(["--", "-max_len=50000", "-timeout=60", "-print_final_stats=1"])
                 .arg(format!("-max_total_time={}", args.seconds)),
         )?;
     }

@@ -107,7 +107,7 @@ impl FromStr for Gpu {
     /// Accepts `8.9`, `sm_89`, `rtx 4090`, `Ada`, and names as `nvidia-smi` prints them.
     fn from_str(name: &str) -> Result<Self, UnknownGpu> {
         (capability_number(name).and_then(Self::of))
-            .or_else(|| Self::product_named(name))
+            .or_else(|| Self::product_named(without_listing(name)))
             .or_else(|| Self::generation_named(name))
             .ok_or_else(|| UnknownGpu { name: name.to_owned(), nearest: Self::nearest(name) })
     }
@@ -120,6 +120,12 @@ impl fmt::Display for Gpu {
             None => write!(formatter, "sm_{}", self.limits.sm),
         }
     }
+}
+
+/// The name within a line of `nvidia-smi -L`: `GPU 0: NVIDIA L4 (UUID: GPU-…)`.
+fn without_listing(line: &str) -> &str {
+    let name = line.split("(UUID").next().unwrap_or(line);
+    name.trim_start().strip_prefix("GPU ").and_then(|it| it.split_once(':')).map_or(name, |it| it.1)
 }
 
 /// 90 for `9.0`, `90`, `sm_90a` and `compute_90`.
@@ -176,6 +182,8 @@ mod tests {
             ("NVIDIA H20-3e", 90),
             ("NVIDIA GH200 144G HBM3e", 90),
             ("A10-24Q", 86),
+            ("GPU 0: NVIDIA L4 (UUID: GPU-a100-4090)", 89),
+            ("NVIDIA PG509-210", 80),
             ("GRID T4-16Q", 75),
             ("GRID A100D-40C", 80),
             ("GRID V100DX-32Q", 70),

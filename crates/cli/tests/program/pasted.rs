@@ -10,6 +10,10 @@ fn read(name: &str) -> String {
     fs::read_to_string(fixture(name)).unwrap()
 }
 
+fn with_margin(text: &str, margin: impl Fn(usize) -> String) -> String {
+    text.lines().enumerate().map(|(number, line)| margin(number) + line + "\n").collect()
+}
+
 /// Each function's name, architecture and instructions.
 fn code(arguments: &[&str]) -> Vec<[Value; 3]> {
     let functions = items("functions", &[&["sass"], arguments].concat());
@@ -60,6 +64,10 @@ fn a_listing_reads_the_same_however_it_was_saved() {
         ("cr", clean.replace('\n', "\r").into_bytes()),
         ("utf-16", wide),
         ("trimmed", trimmed.into_bytes()),
+        ("no-break", clean.replace(' ', "\u{a0}").into_bytes()),
+        ("quoted", with_margin(&clean, |_| "> ".to_owned()).into_bytes()),
+        ("numbered", with_margin(&clean, |number| format!("{number:6}\t")).into_bytes()),
+        ("commented", clean.replace('\n', "  // |\n").into_bytes()),
         ("fenced", format!("$ cuobjdump -sass a.out\n```\n{clean}```\nWhy?\n").into_bytes()),
     ] {
         let file = scratch(&format!("pasted/{name}.txt"), bytes);
@@ -92,6 +100,28 @@ fn ptx_opens_from_a_dump_and_from_a_log() {
     assert_eq!(items("images", &["list", &twice]).len(), 2);
     let old_mac = scratch("pasted/cr.ptx", ptx.replace('\n', "\r"));
     assert_eq!(ptx_of(&old_mac), ptx_of("inputs/pair.ptx"));
+}
+
+#[test]
+fn ptx_opens_from_a_log_that_marks_every_line() {
+    let words = |file: &str| {
+        let text = summary(&items("images", &["ptx", file]), &["text"]);
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let logged = format!(
+        "ptxas fatal: Unsupported .version 9.5; current version is 8.5\n{}1 failed\n",
+        read("inputs/pair.ptx")
+    );
+    let margins: [fn(usize) -> String; 3] = [
+        |number| format!("2026-01-02T03:04:05.{number:07}Z "),
+        |_| "E       ".to_owned(),
+        |_| "[rank0]: ".to_owned(),
+    ];
+    for margin in margins {
+        let log =
+            scratch("pasted/marked.log", format!("$ pytest\n{}", with_margin(&logged, margin)));
+        assert_eq!(words(&log), words("inputs/pair.ptx"), "{}", margin(0));
+    }
 }
 
 #[test]

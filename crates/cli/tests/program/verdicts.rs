@@ -91,6 +91,9 @@ fn the_driver_to_install_meets_every_need() {
     for new_enough in ["580.65", "595.71.05", "610.57.04", "700.1"] {
         assert_eq!(on(new_enough).verdict(), (0, "native"));
     }
+    // It has to be built again for this GPU, and its toolkit will then ask the same.
+    let rebuilt = check(&["cubins/tour.sm_80.cubin", "--gpu", "5090", "--driver", "550.54"]);
+    assert_has(&rebuilt.errors(&["fix"]), "Install a driver for CUDA 13.0 (R580)");
     assert_has(&refusal(&["check", "inputs/pair", "--driver", "99"]), "not a driver version");
 }
 

@@ -18,7 +18,7 @@ pub(super) fn of_images(kernels: &[KernelLoad], gpu: Gpu) -> Vec<Finding> {
     let mut compiled = BTreeMap::<_, Vec<_>>::new();
     for kernel in kernels {
         let finding = match &kernel.load.route {
-            Route::NoImage => no_image(kernel.fatbin, gpu),
+            Route::NoImage { .. } => no_image(kernel.fatbin, gpu),
             Route::NoLink { lacking } => no_link(kernel.fatbin, *lacking, gpu),
             Route::Compiled(targets) => {
                 compiled.entry(&kernel.fatbin.member).or_default().push(&targets[..]);
@@ -46,7 +46,13 @@ pub(super) fn of_images(kernels: &[KernelLoad], gpu: Gpu) -> Vec<Finding> {
 /// A finding for each library with code that the driver cannot load. All name the one driver that
 /// meets every need.
 pub(super) fn of_driver(kernels: &[KernelLoad], gpu: Option<Gpu>, driver: Driver) -> Vec<Finding> {
-    let Some(enough) = oldest_driver(kernels, gpu) else { return Vec::new() };
+    let once_rebuilt = kernels.iter().filter_map(|kernel| match kernel.load.route {
+        Route::NoImage { once_rebuilt } => once_rebuilt,
+        _ => None,
+    });
+    let Some(enough) = once_rebuilt.chain(oldest_driver(kernels, gpu)).max() else {
+        return Vec::new();
+    };
     let (cuda, install) = (driver.cuda, format!("Install {}", driver_in_words(enough)));
     let finding = |message, fix| Finding {
         arch: gpu.map(|gpu| Target::baseline(gpu.limits.sm)),

@@ -20,7 +20,10 @@ pub(super) enum Route {
     /// The driver compiles the PTX of these targets.
     Compiled(Vec<Target>),
     Unknown(Warning),
-    NoImage,
+    /// With the oldest driver that would take machine code from the same toolkit.
+    NoImage {
+        once_rebuilt: Option<Version>,
+    },
     /// The driver would link it afresh, but this many inputs have nothing for the GPU.
     NoLink {
         lacking: usize,
@@ -92,13 +95,21 @@ impl Loader<'_> {
         let compiled = builds.iter().filter(|build| build.is_ptx);
         let targets: Vec<_> = compiled.map(|build| build.target).collect();
         if targets.is_empty() {
-            return Ok(Load { route: Route::NoImage, need: None });
+            let once_rebuilt = self.driver.and_then(|_| self.driver_for_toolkit(fatbin));
+            return Ok(Load { route: Route::NoImage { once_rebuilt }, need: None });
         }
         if lacking > 0 {
             return Ok(Load { route: Route::NoLink { lacking }, need: None });
         }
         let need = builds.into_iter().filter_map(Need::of).max_by_key(|need| need.cuda);
         Ok(Load { route: Route::Compiled(targets), need })
+    }
+
+    fn driver_for_toolkit(&self, fatbin: &Fatbin) -> Option<Version> {
+        let build = self.build(fatbin, 0).ok()?;
+        let version =
+            if build.is_ptx { build.version.map(Version::cuda_for_ptx) } else { build.version };
+        Build { is_ptx: false, version, ..build }.oldest_driver()
     }
 
     /// The first image that the driver can load, or else the one that asks least of it.

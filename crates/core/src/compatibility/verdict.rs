@@ -183,7 +183,7 @@ fn outcome(load: &Load, gpu: Option<Gpu>, driver: Option<Driver>) -> Outcome {
     let needed = load.need.map(|need| need.cuda).max(gpu.map(|gpu| gpu.limits.first_driver()));
     let is_too_old = driver.is_some_and(|it| !it.is_lower_bound && Some(it.cuda) < needed);
     match load.route {
-        Route::NoImage | Route::NoLink { .. } => Outcome::NoImage,
+        Route::NoImage { .. } | Route::NoLink { .. } => Outcome::NoImage,
         _ if is_too_old => Outcome::DriverTooOld,
         Route::Unknown(_) => Outcome::Unknown,
         Route::Compiled(_) => Outcome::Jit,

@@ -146,7 +146,7 @@ fn by_kernel(
     let mut index_of = HashMap::new();
     for row in &printed {
         let index = *index_of.entry((&row.device, &row.kernel)).or_insert_with(|| {
-            let invocations = Some(row.invocations);
+            let invocations = Some(row.invocations).filter(|&count| count > 0);
             let device = Metric::new(metric::DEVICE, Value::Text(row.device.clone()));
             launches.push((
                 Launch { name: row.kernel.clone(), invocations, ..Launch::default() },

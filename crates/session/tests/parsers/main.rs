@@ -93,6 +93,15 @@ fn damaged_text_never_panics() {
 }
 
 #[test]
+fn damaged_listings_and_caches_never_panic() {
+    let mut outcomes = Vec::new();
+    for file in fs::read_dir(fixture("pasted")).unwrap() {
+        outcomes.extend(damage_often(&file.unwrap().path(), 20));
+    }
+    assert!(survivors(&outcomes) > 40);
+}
+
+#[test]
 fn damaged_reports_never_panic() {
     assert!(survivors(&damage_often(&fixture("profiles/tour.small.ncu-rep"), 20)) > 5);
 }

@@ -181,6 +181,8 @@ fn what_cannot_be_read_exactly_is_refused_by_its_cause() {
         &refused("denied", "==ERROR== ERR_NVGPUCTRPERM - no access\n".into()),
         "not allowed",
     );
+    assert_has(&refused("no-address", source.replace("\"Address\",", "")), "its `Address`");
+    assert_has(&refused("no-id", page("raw").replacen("\"ID\",", "", 1)), "its `ID`");
     let cut = run(&["profile", &saved("cut", &source[..source.find("F2F").unwrap()])]);
     assert_has(&cut.stderr, "truncated");
     assert!(cut.stdout.contains("saxpy") && !cut.stdout.contains("damp"));
