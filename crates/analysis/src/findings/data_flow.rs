@@ -1,14 +1,20 @@
 //! The steps from one instruction of a function to the next along a value.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 use cubinscope_sass::Mnemonic::{self, *};
 use cubinscope_sass::{Code, Constant, Instruction, Operand, Register};
+use foldhash::fast::FixedState;
 
+use super::Suspects;
 use crate::flow::{Flow, Transfer};
 
 /// One step along a value can visit every row, so a search gets this many rows' worth of steps.
 const BUDGET: usize = 1 << 29;
+
+/// The answers of walks in one direction, by the row and register that they started at.
+type Walks = RefCell<HashMap<(usize, Register), Vec<usize>, FixedState>>;
 
 /// The values of one function, followed on demand and within a budget.
 pub struct DataFlow<'a> {
@@ -18,7 +24,10 @@ pub struct DataFlow<'a> {
     builtins: Vec<Option<&'a str>>,
     /// The rows that name one of those in another section, as relocatable code does.
     linked_builtins: Vec<(usize, &'a str)>,
+    starts: &'a [usize],
     steps_left: Cell<usize>,
+    forward: Walks,
+    backward: Walks,
 }
 
 /// Whether a function is a helper that the compiler or its maths library brought in.
@@ -33,6 +42,7 @@ impl<'a> DataFlow<'a> {
     pub fn new(
         code: Code<'a>,
         flow: &'a Flow,
+        suspects: &'a Suspects,
         callees: &[(usize, &'a str)],
         references: &[(usize, &'a str)],
     ) -> Self {
@@ -42,14 +52,23 @@ impl<'a> DataFlow<'a> {
             builtins[graph.routine_of(row)] = Some(name);
         }
         let linked_builtins = references.iter().copied().filter(|it| is_builtin(it.1)).collect();
-        Self { code, flow, builtins, linked_builtins, steps_left: Cell::new(0) }
+        Self {
+            code,
+            flow,
+            builtins,
+            linked_builtins,
+            starts: &suspects.starts,
+            steps_left: Cell::new(0),
+            forward: Walks::default(),
+            backward: Walks::default(),
+        }
     }
 
-    /// Starts a search: the user's own instructions that `wanted` accepts, in order.
+    /// Starts a search: the user's own suspects that `wanted` accepts, in order.
     pub(super) fn start(&self, wanted: impl Fn(&Instruction) -> bool) -> Vec<usize> {
         self.steps_left.set(BUDGET / self.code.len().max(1));
-        let rows = self.code.iter().enumerate().filter(|(_, instruction)| wanted(instruction));
-        rows.map(|(row, _)| row).filter(|&row| self.is_user_code(row)).collect()
+        let rows = self.starts.iter().copied();
+        rows.filter(|&row| self.is_user_code(row) && wanted(&self.at(row))).collect()
     }
 
     /// Whether values are no longer followed, so that what was seen last may be incomplete.
@@ -91,11 +110,13 @@ impl<'a> DataFlow<'a> {
 
     /// The rows that read what `row` writes, predicates aside, each with the register.
     pub(super) fn users(&self, row: usize) -> Vec<(usize, Register)> {
-        let written = self.flow.writes(row).iter().filter(|&register| self.may_follow(register));
-        let fed = |register| {
-            self.flow.reads_fed(row, register).into_iter().map(move |user| (user, register))
-        };
-        written.flat_map(fed).collect()
+        let (mut users, mut walks) = (Vec::new(), self.forward.borrow_mut());
+        for register in self.flow.writes(row).iter().filter(|&it| self.may_follow(it)) {
+            let fed = walks.entry((row, register));
+            let fed = fed.or_insert_with(|| self.flow.reads_fed(row, register));
+            users.extend(fed.iter().map(|&user| (user, register)));
+        }
+        users
     }
 
     /// The same without the registers.
@@ -109,11 +130,12 @@ impl<'a> DataFlow<'a> {
     }
 
     pub(super) fn writers(&self, row: usize, register: Register) -> Vec<usize> {
-        if self.may_follow(register) {
-            self.flow.writes_reaching(row, register)
-        } else {
-            Vec::new()
+        if !self.may_follow(register) {
+            return Vec::new();
         }
+        let mut walks = self.backward.borrow_mut();
+        let writers = walks.entry((row, register));
+        writers.or_insert_with(|| self.flow.writes_reaching(row, register)).clone()
     }
 
     /// Up to `most` rows, the nearest first, that `step` leads to from `start` and from each other.

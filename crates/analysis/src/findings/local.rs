@@ -9,6 +9,7 @@ use cubinscope_sass::{Constant, Instruction, MemoryOperation, Operand, Register}
 
 use super::DataFlow;
 use super::data_flow::{address_registers, integers, is_copy};
+use crate::flow::Slot;
 
 /// How many instructions are followed from an array's index back to an exponent.
 const INDEX_REACH: usize = 24;
@@ -55,10 +56,11 @@ pub fn local_use(data: &DataFlow, spills: &[usize]) -> LocalUse {
     if !indexed.iter().any(is_load) && (has_quadrant || !fixed.iter().any(is_load)) {
         return LocalUse::default();
     }
+    let stack_pointer = Slot::of(Register::STACK_POINTER);
     let takes_address = (0..data.flow.len()).any(|row| {
-        data.flow.reads(row).contains(Register::STACK_POINTER)
-            && !data.flow.writes(row).contains(Register::STACK_POINTER)
-            && !is_local(&data.at(row))
+        let [reads, writes] = data.flow.accesses(row);
+        let has_it = |slots: &[Slot]| slots.iter().any(|&slot| Some(slot) == stack_pointer);
+        has_it(reads) && !has_it(writes) && !is_local(&data.at(row))
     });
     LocalUse { indexed, fixed, takes_address }
 }

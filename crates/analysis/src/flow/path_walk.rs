@@ -1,10 +1,12 @@
 //! Follows every path from one row, into callees and back out to the call that it came by.
 
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
+mod frontier;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
-
+use self::frontier::Frontier;
 use super::Flow;
 use super::condition::Condition;
 
@@ -38,14 +40,15 @@ pub(super) trait Visitor {
 /// A block, and whether the walk went into its routine through a call.
 type Visit = (usize, bool);
 
+thread_local! {
+    static FRONTIER: RefCell<Frontier> = RefCell::default();
+}
+
 pub(super) struct PathWalk<'a, V> {
     flow: &'a Flow,
     direction: Direction,
     visitor: &'a mut V,
-    /// The condition with which each block was entered, and whether it has grown since it was passed.
-    seen: HashMap<Visit, (Condition, bool), FixedState>,
-    /// The nearest first, so that the paths to a block have met before it is passed.
-    pending: BinaryHeap<(usize, Visit)>,
+    frontier: Frontier,
     /// For each routine that was gone into, the calls that wait for a path through it.
     waiting: BTreeMap<usize, BTreeSet<Visit>>,
     /// The routines that a path leads through.
@@ -67,24 +70,28 @@ impl<'a, V: Visitor> PathWalk<'a, V> {
             Direction::Backward => rows.start..row,
             Direction::Forward => row + 1..rows.end,
         };
-        let mut walk = Self {
-            flow,
-            direction,
-            visitor,
-            pending: BinaryHeap::new(),
-            seen: HashMap::default(),
-            waiting: BTreeMap::new(),
-            crossed: BTreeSet::new(),
-        };
+        let mut frontier = FRONTIER.take();
+        frontier.start(2 * flow.graph.blocks().len());
+        let (waiting, crossed) = Default::default();
+        let mut walk = Self { flow, direction, visitor, frontier, waiting, crossed };
         let left = walk.pass(rest, condition);
         walk.leave((block, false), left);
-        while let Some((_, visit)) = walk.pending.pop() {
-            let (condition, is_pending) = walk.seen.entry(visit).or_default();
-            *is_pending = false;
-            let (condition, rows) = (*condition, flow.graph.blocks()[visit.0].rows.clone());
-            let left = walk.visitor.skip(visit.0, condition);
-            let left = left.unwrap_or_else(|| walk.pass(rows, condition));
-            walk.leave(visit, left);
+        while let Some((place, condition)) = walk.frontier.pop() {
+            let (block, inside) = (walk.in_order(place / 2), place % 2 == 1);
+            let left = match walk.visitor.skip(block, condition) {
+                Some(left) => left,
+                None => walk.pass(flow.graph.blocks()[block].rows.clone(), condition),
+            };
+            walk.leave((block, inside), left);
+        }
+        FRONTIER.set(walk.frontier);
+    }
+
+    /// A block's position along the walk, and the reverse. In that order, paths meet before they go on.
+    fn in_order(&self, block: usize) -> usize {
+        match self.direction {
+            Direction::Backward => self.flow.graph.blocks().len() - 1 - block,
+            Direction::Forward => block,
         }
     }
 
@@ -186,22 +193,9 @@ impl<'a, V: Visitor> PathWalk<'a, V> {
         }
     }
 
-    fn enter(&mut self, visit: Visit, condition: Condition) {
-        let block = visit.0;
-        if !self.visitor.may_find_from(block) {
-            return;
-        }
-        let (seen, is_pending) = self.seen.entry(visit).or_default();
-        if seen.or(condition) == *seen {
-            return;
-        }
-        *seen = seen.or(condition);
-        if !std::mem::replace(is_pending, true) {
-            let nearness = match self.direction {
-                Direction::Backward => block,
-                Direction::Forward => usize::MAX - block,
-            };
-            self.pending.push((nearness, visit));
+    fn enter(&mut self, (block, inside): Visit, condition: Condition) {
+        if self.visitor.may_find_from(block) {
+            self.frontier.enter(2 * self.in_order(block) + usize::from(inside), condition);
         }
     }
 }

@@ -5,7 +5,6 @@ use super::condition::Guard;
 use super::program::Transfer;
 use super::registers::RegisterSet;
 
-#[derive(Clone, Copy, Default)]
 pub(super) struct BlockSummary {
     /// What any row may read or write.
     pub touched: RegisterSet,
@@ -15,6 +14,9 @@ pub(super) struct BlockSummary {
     /// [`Liveness`](super::Liveness) this follows no guards and lets a callee return to any caller,
     /// which makes it cheap, and never too small.
     pub live: RegisterSet,
+    /// When control passes to the next block, and when to any other.
+    pub falls_if: Guard,
+    pub jumps_if: Guard,
     /// What is written with no guard.
     overwritten: RegisterSet,
 }
@@ -31,8 +33,22 @@ impl Flow {
     }
 
     fn summarise(&self, block: usize) -> BlockSummary {
-        let mut summary = BlockSummary::default();
-        for row in self.graph.blocks()[block].rows.clone().rev() {
+        let here = &self.graph.blocks()[block];
+        let guard = |falls: bool| {
+            let next = here.successors.iter().find(|&&next| falls == (next == block + 1));
+            next.map_or(Guard::Always, |&next| self.edge_guard(block, next))
+        };
+        let none = RegisterSet::default();
+        let mut summary = BlockSummary {
+            touched: none,
+            written_predicates: none,
+            may_change_any_predicate: false,
+            live: none,
+            falls_if: guard(true),
+            jumps_if: guard(false),
+            overwritten: none,
+        };
+        for row in here.rows.clone().rev() {
             let (step, [reads, writes]) = (&self.program.steps[row], self.program.accesses(row));
             for &slot in writes {
                 summary.touched.set(slot, true);

@@ -156,7 +156,9 @@ impl Visitor for Value<'_> {
     }
 
     fn edge(&mut self, from: usize, to: usize, condition: Condition) -> Condition {
-        condition.and(self.flow.edge_guard(from, to).may_pass(self.slot))
+        let summary = &self.flow.summaries()[from];
+        let guard = if to == from + 1 { summary.falls_if } else { summary.jumps_if };
+        condition.and(guard.may_pass(self.slot))
     }
 }
 

@@ -26,10 +26,10 @@ impl Workspace {
         if let Some(ptx) = function.own_ptx() {
             search.findings = function.ptx_findings(&ptx);
         } else {
-            let suspects = Suspects::of(function.code());
+            let mut suspects = Suspects::of(function.code());
             search.has_unknown_words = suspects.unknown_words;
             search.findings.extend(function.counted_spills());
-            function.follow_values(suspects, &mut search);
+            function.follow_values(&mut suspects, &mut search);
             if suspects.wgmma {
                 search.findings.extend(self.serialized_wgmma(function));
             }
@@ -46,7 +46,7 @@ impl Workspace {
 }
 
 impl Function {
-    fn follow_values(&self, mut suspects: Suspects, search: &mut CodeSearch) {
+    fn follow_values(&self, suspects: &mut Suspects, search: &mut CodeSearch) {
         let (code, callees, references) = (self.code(), self.callees(), self.references());
         let callees: Vec<_> =
             callees.iter().filter_map(|it| Some((code.index_at(it.offset)?, &*it.name))).collect();
@@ -62,7 +62,7 @@ impl Function {
         if !suspects.fp64 && !suspects.division && !suspects.local_memory {
             return;
         }
-        let data = DataFlow::new(code, self.flow(), &callees, &references);
+        let data = DataFlow::new(code, self.flow(), suspects, &callees, &references);
         let searches = [
             (suspects.fp64, Self::stray_fp64 as fn(&Self, &DataFlow) -> Option<Finding>),
             (suspects.division, Self::divisions),
