@@ -11,7 +11,7 @@ test('the overview leads from the worst finding to its line, cause and fix', asy
   const findings = page.getByRole('list', { name: /^Findings/ }).getByRole('button');
   await eventually(async () => {
     const kinds = await findings.locator('.tag').allTextContents();
-    assert.deepEqual(kinds, ['spill', 'local array', 'stray FP64', 'division']);
+    assert.deepEqual(kinds, ['spill', 'local array', 'stray FP64']);
   });
   await findings.first().click();
   const drawer = page.getByRole('region', { name: 'Findings' });

@@ -26,3 +26,24 @@ impl Instruction {
         Some(mnemonic.class())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Code, Encoding};
+
+    #[test]
+    fn a_move_is_no_arithmetic_and_what_never_runs_does_no_work() {
+        let words = [
+            // HFMA2.MMA R2, -RZ, RZ, 0, 0
+            0x001fe200000001ff_00000000ff027435,
+            // HFMA2.MMA R2, -R3, RZ, 0, 0
+            0x001fe200000001ff_0000000003027435,
+            // @!PT LDS RZ, [RZ]
+            0x000fe20000000800_00000000fffff984,
+        ];
+        let bytes = Encoding::Wide.write(&words);
+        let classes = Vec::from_iter(Code::new(90, &bytes).iter().map(|it| it.class()));
+        assert_eq!(classes, [Class::Move, Mnemonic::HFMA2.class(), Class::Other].map(Some));
+    }
+}

@@ -132,6 +132,7 @@ impl Answers<Sweep> for Session {
         let wanted =
             by_code.iter().filter(|(code, _)| query.code.is_none_or(|only| only == **code));
         let mut worst: Vec<_> = wanted.flat_map(|(_, of_code)| &of_code.worst).collect();
+        worst.retain(|leader| query.code.is_some() || !leader.finding.is_slight());
         worst.sort_by_key(|leader| leader.finding.rank());
         let rows = KEPT.min(worst.len()) as u32;
         worst.truncate(KEPT.min(query.most as usize));

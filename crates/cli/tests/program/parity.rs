@@ -151,7 +151,8 @@ impl Both {
                 overview.push(group(&row.finding));
             }
             count += sweep.counts.iter().map(|it| it.count as usize).sum::<usize>();
-            let of_target = program.iter().filter(|it| it.arch == Some(arch.target));
+            let of_target =
+                program.iter().filter(|it| it.arch == Some(arch.target) && !it.is_slight());
             for joined in Joining::Templates.join(of_target) {
                 groups.push(group(joined.into_iter().min_by_key(|it| it.rank()).unwrap()));
             }

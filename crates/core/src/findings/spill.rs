@@ -11,10 +11,12 @@ use cubinscope_sass::Space;
 
 use super::cost::Words;
 use crate::function::spills::{RoutineSpills, Spill};
+use crate::names::shorten;
 use crate::{Function, own_frame, short_name};
 
 const LOOPS_NAMED: usize = 3;
 const CALLEES_NAMED: usize = 2;
+const WIDEST_CALLEE: usize = 64;
 /// So many bytes for each thread matter outside loops too: 64 warps then outgrow any L1 cache.
 const LARGE: u64 = 256;
 /// The least that an unmarked spill moves.
@@ -171,7 +173,7 @@ fn local_amounts(routines: &[RoutineSpills]) -> Vec<String> {
     let mut sentences = Vec::new();
     for &(routine, (stores, loads)) in spilling.iter().take(named) {
         let subject = match &routine.callee {
-            Some(name) => format!("Its callee `{}`", short_name(name)),
+            Some(name) => format!("Its callee `{}`", shorten(&short_name(name), WIDEST_CALLEE)),
             None => "It".to_owned(),
         };
         let (stores, loads) = (exact_bytes(stores), exact_bytes(loads));

@@ -103,6 +103,7 @@ fn kernels(obstacle: &Obstacle) -> Html {
     let member =
         obstacle.finding.member.as_ref().map(|member| html! { <>{" in "}<code>{member}</code></> });
     let unlisted = obstacle.kernel_count as usize - obstacle.kernels.len();
+    let gpu = obstacle.finding.arch.map_or("NAME".to_owned(), |arch| arch.to_string());
     html! {
         if obstacle.kernel_count > 0 {
             <details open={obstacle.kernel_count <= 3}>
@@ -110,7 +111,7 @@ fn kernels(obstacle: &Obstacle) -> Html {
                 <ul class="names">
                     for name in &obstacle.kernels { <li title={name.clone()}><code>{name}</code></li> }
                     if unlisted > 0 {
-                        <li class="muted">{prose(&format!("and {} more; `cubinscope check --gpu --all` lists them", count(unlisted as u64)))}</li>
+                        <li class="muted">{prose(&format!("and {} more; `cubinscope check FILE --gpu {gpu} --all` lists them", count(unlisted as u64)))}</li>
                     }
                 </ul>
             </details>
