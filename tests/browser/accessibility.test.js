@@ -12,6 +12,7 @@ const ANSWERS = [
   ['inlining&kernel=reduce&drawer=graph', '.graph svg', '.drawer'],
   ['occupancy&kernel=reduce&drawer=occupancy', '.drawer svg', '.drawer'],
   ['profile&kernel=transpose&line=61&drawer=profile', 'text=Why warps waited', '.drawer, .source .row.band'],
+  ['bank-conflicts&kernel=transpose&line=61&drawer=prediction&block=32x32', '.lane-plot', '.drawer, .source .row.band'],
   ['compare&compare=newer', '.aligned-row', '.comparison'],
 ];
 

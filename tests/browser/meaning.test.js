@@ -27,6 +27,17 @@ test('hovering over an instruction explains it and its modifiers', async () => {
   await card.waitFor({ state: 'detached' });
 });
 
+test('an explanation says what the instruction computes, with its own operands', async () => {
+  const page = await visit('#example=fp64&kernel=saxpy');
+  const instruction = pane(page, 'SASS').getByRole('row').filter({ hasText: 'FFMA' });
+  const [to, a, b, c] = (await instruction.locator('.text').innerText()).match(/U?R\d+/g) ?? [];
+  const effect = `${to} = ${a} * ${b} + ${c}`;
+  await instruction.getByText('FFMA', { exact: true }).hover();
+  await page.getByRole('tooltip').getByText(effect).waitFor();
+  await instruction.getByText('FFMA', { exact: true }).click();
+  await page.locator('.selection-bar').getByText(effect).waitFor();
+});
+
 test('the control column shows a load setting the barrier that its user waits for', async () => {
   const page = await visit('#example=fp64&kernel=damp');
   await pane(page, 'SASS').getByRole('button', { name: 'Control' }).click();

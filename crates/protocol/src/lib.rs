@@ -13,6 +13,7 @@ mod filter;
 mod flow;
 mod meaning;
 mod pane;
+mod prediction;
 mod profile;
 mod query;
 pub mod setting;
@@ -27,6 +28,7 @@ pub use filter::*;
 pub use flow::*;
 pub use meaning::*;
 pub use pane::*;
+pub use prediction::*;
 pub use profile::*;
 pub use query::{Answers, Query, Refusal, Settings, Window};
 pub use source::*;
@@ -78,4 +80,5 @@ query::queries! {
     LocateLaunch -> Option<LaunchTarget>,
     DescribeLaunch -> Option<LaunchDetails>,
     ListMetrics -> Metrics,
+    Predict -> PredictionState,
 }

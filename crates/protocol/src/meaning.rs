@@ -15,6 +15,8 @@ pub struct Explain {
 pub struct Explanation {
     pub mnemonic: String,
     pub work: Work,
+    /// What it computes, with its own operands.
+    pub effect: Option<String>,
     pub text: String,
     pub parts: Vec<Definition>,
 }

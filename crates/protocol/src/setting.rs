@@ -31,6 +31,9 @@ pub const DRIVER: &str = "driver";
 pub const BLOCK: &str = "block";
 pub const DYNAMIC_SHARED: &str = "dynamic-shared";
 pub const CARVEOUT: &str = "carveout";
+/// The grid of a prediction, and its arguments as `0=1024;2=ptr`.
+pub const GRID: &str = "grid";
+pub const ARGUMENTS: &str = "args";
 /// What-ifs about the open kernel itself.
 pub const REGISTERS: &str = "registers";
 pub const SHARED: &str = "shared";

@@ -12,6 +12,7 @@ pub(crate) const FACTS: &[fn(&Session, &View) -> Vec<StripFact>] = &[
     super::occupancy::fact,
     super::profile::facts,
     super::findings::fact,
+    super::prediction::fact,
     // Last, since it can be long.
     super::details::member_fact,
 ];
@@ -25,6 +26,9 @@ const GUTTERS: &[Gutter] = &[
     super::profile::EXCESS_SECTORS,
     super::profile::BANK_CONFLICTS,
     super::profile::STALLS,
+    super::prediction::EXECUTED,
+    super::prediction::EXCESS_SECTORS,
+    super::prediction::BANK_CONFLICTS,
     // Last, since it belongs to the text.
     super::control::GUTTER,
 ];
@@ -36,6 +40,7 @@ pub(crate) const TABS: &[(Tab, Applies)] = &[
     (Tab::Profile, Session::is_profiled),
     (Tab::Metrics, Session::is_profiled),
     (Tab::Findings, is_machine_code),
+    (Tab::Prediction, |_, view| view.function.is_kernel() && !view.function.is_empty()),
     (Tab::Occupancy, |_, view| view.function.is_kernel()),
     (Tab::Registers, |_, view| super::flow::has_registers(view)),
     (Tab::Graph, is_machine_code),

@@ -33,6 +33,7 @@ fn explain(view: &View, index: usize) -> Option<Explanation> {
     Some(Explanation {
         mnemonic: mnemonic.to_string(),
         work: work(instruction.class()?),
+        effect: view.function.effect(index),
         text: glossary::meaning(mnemonic)
             .unwrap_or("The glossary has no entry for this instruction.")
             .to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use cubinscope_api::{Finding, FindingCode, Severity, Unchecked};
+use cubinscope_api::{Basis, Finding, FindingCode, Severity, Unchecked};
 use cubinscope_protocol::{
     Answers, Badge, Fact, FunctionFindings, ListFindings, Refusal, StripFact, Tab, Tone,
 };
@@ -22,7 +22,13 @@ impl Session {
     /// What `check` would be asked with the page's settings. The occupancy panel says what is wrong with one.
     pub(crate) fn check_options(&self) -> CheckOptions {
         let launch = self.launch_options(&self.launch_settings()).unwrap_or_default();
-        CheckOptions { gpus: Vec::from_iter(launch.gpu), launch, ..CheckOptions::default() }
+        let predict = self.predict_options().unwrap_or_default();
+        CheckOptions {
+            gpus: Vec::from_iter(launch.gpu),
+            launch,
+            predict,
+            ..CheckOptions::default()
+        }
     }
 
     fn found(&self, view: &View) -> Rc<FindingsByOffset> {
@@ -97,7 +103,7 @@ pub(crate) fn badges(session: &Session, view: &View, key: RowKey) -> Vec<Badge> 
         },
         meaning: format!("{}\n{}", finding.message, finding.fix).replace('`', ""),
         tone: tone(finding),
-        tab: Some(Tab::Findings),
+        tab: Some(if finding.basis == Basis::Predicted { Tab::Prediction } else { Tab::Findings }),
         ..Badge::default()
     };
     found.findings.iter().zip(counts).filter(|&(_, count)| count > 0).map(badge).collect()

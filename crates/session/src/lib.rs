@@ -27,6 +27,7 @@ mod mix;
 mod names;
 mod occupancy;
 mod panes;
+mod prediction;
 mod profile;
 mod rebuild;
 mod resources;

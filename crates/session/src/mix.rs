@@ -25,7 +25,9 @@ pub(crate) const GUTTER: Gutter = Gutter {
     shown_at_first: true,
     gives_way: Some(0),
     // A profile's counts say more, and need the room.
-    applies: |session, view| view.function.has_source_lines() && !session.has_heat(view),
+    applies: |session, view| {
+        view.function.has_source_lines() && !session.has_heat(view) && !session.is_predicted(view)
+    },
     cell: |_, view, key| {
         let rows = view.instructions(key);
         let total = Some(rows.len()).filter(|&total| total > 0)?;

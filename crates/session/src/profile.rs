@@ -153,6 +153,10 @@ impl Session {
         Some(counts.map(|counts| counts.get(Counter::Samples)).collect())
     }
 
+    pub(crate) fn has_measured(&self, view: &View, heat: Heat) -> bool {
+        self.overlay(view).is_some_and(|overlay| heat.is_in(overlay.measurement.measured))
+    }
+
     pub(crate) fn has_heat(&self, view: &View) -> bool {
         self.overlay(view).is_some_and(|overlay| overlay.heat.is_some())
     }

@@ -114,5 +114,10 @@ fn instruction(view: &View, index: usize, offset: u32) -> String {
         return format!("The word at {offset:#06x} could not be decoded.");
     };
     let meaning = glossary::meaning(mnemonic).map(|text| format!(" {text}"));
-    format!("`{mnemonic}` at {offset:#06x}.{}", meaning.unwrap_or_default())
+    let effect = view.function.effect(index).map(|effect| format!(": `{effect}`"));
+    format!(
+        "`{mnemonic}` at {offset:#06x}{}.{}",
+        effect.unwrap_or_default(),
+        meaning.unwrap_or_default()
+    )
 }

@@ -15,6 +15,7 @@ use crate::latest::Latest;
 use crate::loops::LoopCache;
 use crate::mix::MixCache;
 use crate::panes::{PaneCache, TextLine};
+use crate::prediction::PredictionCache;
 use crate::profile::OverlayCache;
 
 /// One function, with what ties its source, PTX and SASS together.
@@ -44,6 +45,7 @@ pub(crate) struct ViewCache {
     pub loops: LoopCache,
     pub mix: MixCache,
     pub overlay: OverlayCache,
+    pub prediction: PredictionCache,
 }
 
 /// A row of one of the panes.

@@ -2,6 +2,7 @@
 
 use cubinscope_cubin::{Data, Pointer};
 use cubinscope_emulate::{Constant, Content, Kernel, Program};
+use cubinscope_semantics::Meaning;
 
 use crate::Function;
 
@@ -10,6 +11,14 @@ const MOST_VARIABLE_BYTES: u64 = 1 << 20;
 const BANK_BYTES: u64 = 64 << 10;
 
 impl Function {
+    /// What an instruction computes, with its own operands: `R4 = R0 * R5 + 1.0f`.
+    pub fn effect(&self, row: usize) -> Option<String> {
+        if !cubinscope_semantics::covers(self.module().sm()) {
+            return None;
+        }
+        Meaning::of(&self.code().get(row)?).text()
+    }
+
     /// `None` unless it is in a cubin, for an architecture whose instructions have semantics.
     pub fn program(&self) -> Option<Program> {
         let module = self.module();

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 #[derive(PartialEq, Properties)]
 pub struct FieldProps {
-    pub label: &'static str,
+    pub label: AttrValue,
     pub value: Option<String>,
     /// What holds while it is empty.
     #[prop_or_default]
@@ -45,7 +45,7 @@ pub fn Field(props: &FieldProps) -> Html {
         (!props.choices.is_empty()).then(|| format!("choices-{}", props.label.replace(' ', "-")));
     html! {
         <label class="field">
-            <span>{props.label}</span>
+            <span>{props.label.clone()}</span>
             <input
                 ref={input}
                 type="text"

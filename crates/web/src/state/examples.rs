@@ -34,6 +34,15 @@ pub const EXAMPLES: &[Example] = &[
         view: "kernel=spill&line=46&drawer=findings",
     },
     Example {
+        id: "bank-conflicts",
+        folder: "tour",
+        question: "Do I have bank conflicts?",
+        teaser: "__shared__ T tile[Tile][Tile];",
+        answer: "Yes. The kernel was run here, with no GPU and no report: line 61 reads a column, so \
+                 all 32 lanes want one bank. One more float in each row spreads them out.",
+        view: "kernel=transpose&line=61&drawer=prediction&block=32x32&args=0=1024",
+    },
+    Example {
         id: "profile",
         folder: "profile",
         question: "Which line is hot?",

@@ -85,6 +85,9 @@ impl Move {
 const OF_ONE_FUNCTION: [&str; 4] =
     [setting::TRACE, setting::LOOP, setting::REGISTERS, setting::SHARED];
 
+/// The same, but these outlast a rebuild and a change of architecture.
+const OF_ONE_KERNEL: [&str; 2] = [setting::GRID, setting::ARGUMENTS];
+
 /// The settings that mean nothing for any other program.
 const OF_ONE_PROGRAM: [&str; 6] = [
     setting::FILTER,
@@ -105,6 +108,7 @@ impl Link {
     pub fn apply(&mut self, change: Move) {
         if matches!(change, Move::Overview | Move::Function { .. }) {
             self.unset(&OF_ONE_FUNCTION);
+            self.unset(&OF_ONE_KERNEL);
         }
         match change {
             Move::Overview => {
@@ -161,6 +165,7 @@ impl Link {
         let mut link = Self { settings: self.for_another_build().settings, ..Self::default() };
         link.end_comparison();
         link.unset(&OF_ONE_PROGRAM);
+        link.unset(&OF_ONE_KERNEL);
         link.unset(&[setting::LAUNCH]);
         link
     }

@@ -4,6 +4,7 @@ mod findings;
 mod graph;
 mod inlined;
 mod mix;
+mod prediction;
 mod registers;
 mod resources;
 
@@ -20,6 +21,7 @@ fn title(tab: Tab) -> &'static str {
         Tab::Profile => "Profile",
         Tab::Metrics => "Metrics",
         Tab::Findings => "Findings",
+        Tab::Prediction => "Prediction",
         Tab::Occupancy => "Occupancy",
         Tab::Registers => "Registers",
         Tab::Graph => "Control flow",
@@ -35,6 +37,9 @@ fn body(tab: Tab, current: CurrentFunction) -> Html {
         Tab::Profile => html! { <LaunchSummary {function} /> },
         Tab::Metrics => html! { <MetricTable {function} /> },
         Tab::Findings => html! { <findings::FindingsTab {current} /> },
+        Tab::Prediction => {
+            html! { <prediction::PredictionTab key={current.key()} current={current.clone()} /> }
+        }
         Tab::Occupancy => html! { <OccupancyTab key={current.key()} {function} /> },
         Tab::Registers => html! { <registers::Registers {current} /> },
         Tab::Graph => html! { <graph::ControlFlow {current} /> },

@@ -51,6 +51,7 @@ pub fn Tip(TipProps { function, hovered }: &TipProps) -> Html {
     html! {
         <div class={classes!("tip", format!("work-{}", explanation.work.class))} role="tooltip" ref={card}>
             <p><b>{&explanation.mnemonic}</b><span class="muted">{&explanation.work.title}</span></p>
+            if let Some(effect) = &explanation.effect { <p><code>{effect}</code></p> }
             <p>{prose(&explanation.text)}</p>
             <dl>
                 for Definition { term, meaning } in &explanation.parts {
