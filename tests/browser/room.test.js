@@ -49,7 +49,12 @@ test('a laptop shows three panes, 72 letters of source and 18 rows, with a profi
       const rows = await pane(page, name).getByRole('grid').boundingBox();
       assert.ok(rows && rows.height >= 18 * 18, name);
     }
-    assert.deepEqual(await cutOff(page, '.row .text'), []);
+    assert.deepEqual(await cutOff(page, '.row .text, .hottest code'), []);
+    const [hottest, view] = [
+      await row(page, 'Source', 59).boundingBox(),
+      await pane(page, 'Source').getByRole('grid').boundingBox(),
+    ];
+    assert.ok(hottest && view && hottest.y >= view.y, 'the hottest line is in view too');
   });
 });
 
@@ -90,7 +95,7 @@ test('a profiled kernel opens at its hottest line', async () => {
       await row(page, 'Source', 59).boundingBox(),
       await pane(page, 'Source').getByRole('grid').boundingBox(),
     ];
-    assert.ok(line && view && line.y >= view.y && line.y < view.y + 80);
+    assert.ok(line && view && line.y >= view.y && line.y + line.height < view.y + view.height);
   });
 });
 

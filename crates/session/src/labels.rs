@@ -79,12 +79,20 @@ fn tell_apart(workspace: &Workspace, entries: &[&Entry]) -> Vec<Label> {
         for member in &group.members {
             let (entry, label) = (entries[member.index], &mut labels[member.index]);
             let scope = if groups.len() > 1 { group.title.as_str() } else { "" };
-            let mut parts = vec![format!("{scope}{}", member.difference).trim().to_owned()];
+            label.difference = format!("{scope}{}", member.difference).trim().replace(" >", ">");
             label.is_repeated = copies[&entry.name.mangled] > 1;
-            if label.is_repeated {
-                parts.extend(member_of(entry).filter(|_| !are_in_one_file).map(str::to_owned));
-                parts.push(format!("image {}", entry.id.image));
-            }
+        }
+    }
+    // Where its name and its configuration do not tell a copy from the others, its place must.
+    let mut alike = HashMap::<_, u32>::new();
+    for label in &labels {
+        *alike.entry(label.difference.clone()).or_default() += 1;
+    }
+    for (entry, label) in entries.iter().zip(&mut labels) {
+        if label.is_repeated && alike[&label.difference] > 1 {
+            let mut parts = vec![label.difference.clone()];
+            parts.extend(member_of(entry).filter(|_| !are_in_one_file).map(str::to_owned));
+            parts.push(format!("image {}", entry.id.image));
             parts.retain(|part| !part.is_empty());
             label.difference = parts.join(" · ");
         }

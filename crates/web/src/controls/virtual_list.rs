@@ -45,9 +45,22 @@ struct Parts {
     /// By row, the pixels that it has beyond `row_height`.
     extra_heights: RefCell<BTreeMap<u32, f64>>,
     /// The rows to keep in view as sizes settle, until the user scrolls.
-    revealed: RefCell<Option<Range<u32>>>,
+    revealed: RefCell<Option<Revealed>>,
     /// Where the list last scrolled itself to.
     scrolled_to: Cell<i32>,
+}
+
+struct Revealed {
+    rows: Range<u32>,
+    /// Where the view was before. A passing size, such as a pane's first, must leave no trace.
+    from: Anchor,
+}
+
+/// The row at the top of the view, and how many of its pixels are above it.
+#[derive(Clone, Copy)]
+struct Anchor {
+    row: u32,
+    hidden: f64,
 }
 
 /// Fetches the window that the viewport needs. The caller draws it with [`Scroller::wrap`], inside an
@@ -143,9 +156,16 @@ impl Scroller {
     /// Brings rows into view, or their start if they do not fit.
     pub fn reveal(&self, rows: Range<u32>) {
         self.notice_scrolling();
+        let from = self.anchor();
         self.bring_into_view(&rows);
-        self.0.revealed.replace(Some(rows));
+        self.0.revealed.replace(Some(Revealed { rows, from }));
         self.place_rows();
+    }
+
+    fn anchor(&self) -> Anchor {
+        let top = self.view().start;
+        let row = self.row_at(top);
+        Anchor { row, hidden: top - self.top_of(row) }
     }
 
     fn bring_into_view(&self, rows: &Range<u32>) {
@@ -228,9 +248,7 @@ impl Scroller {
             return;
         };
         self.notice_scrolling();
-        let top = self.view().start;
-        let anchor = self.row_at(top);
-        let hidden = top - self.top_of(anchor);
+        let anchor = self.0.revealed.borrow().as_ref().map_or_else(|| self.anchor(), |it| it.from);
 
         set_style(&spacer, "--row", &pixels(*row_height));
         let drawn =
@@ -245,8 +263,8 @@ impl Scroller {
         }
         set_style(&spacer, "height", &pixels(self.top_of(total.get()).min(MAX_HEIGHT)));
 
-        self.set_top(self.top_of(anchor) + hidden);
-        if let Some(rows) = &*self.0.revealed.borrow() {
+        self.set_top((self.top_of(anchor.row) + anchor.hidden).min(self.top_of(anchor.row + 1)));
+        if let Some(Revealed { rows, .. }) = &*self.0.revealed.borrow() {
             self.bring_into_view(rows);
         }
         self.place_rows();

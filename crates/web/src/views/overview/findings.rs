@@ -115,7 +115,7 @@ fn row(SweptFinding { finding: found, function, instances }: &SweptFinding, page
                     if found.function.is_empty() {
                         <b>{whole}</b>
                     } else {
-                        if location.is_some() && *instances == 1 && function.difference == function.arguments {
+                        if *instances == 1 && function.difference == function.arguments {
                             <b>{breakable(&function.short_name)}</b>
                         } else {
                             {function_name(function)}
