@@ -13,6 +13,7 @@ mod liveness;
 mod loops;
 mod needs;
 mod path_walk;
+mod plain_shape;
 mod program;
 mod reconverge;
 mod registers;

@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use cubinscope_api::TokenKind;
 use cubinscope_api::words::printable;
+use cubinscope_sass::table::Site;
+use cubinscope_sass::{Stencil, append_hex};
 use serde::Serialize;
 
 /// What a piece of text is for. The terminal's own palette gives the colours.
@@ -121,22 +123,36 @@ impl Text {
 
     /// Takes the spaces off the end.
     pub fn trim_end(&mut self) {
-        self.bytes
-            .truncate(self.bytes.iter().rposition(|&byte| byte != b' ').map_or(0, |at| at + 1));
+        let mut text = &self.bytes[..];
+        // A row of lanes can end with hundreds, so they first come off eight at a time.
+        while let Some((rest, b"        ")) = text.split_last_chunk() {
+            text = rest;
+        }
+        while let [rest @ .., b' '] = text {
+            text = rest;
+        }
+        self.bytes.truncate(text.len());
     }
 
     /// The last `digits` hexadecimal digits of a number, from 1 to 8.
     #[inline]
     pub fn hex(&mut self, style: Style, value: u32, digits: u32) -> &mut Self {
-        let value = value << (4 * (8 - digits));
-        let digit = |place: u32| b"0123456789abcdef"[(value >> (4 * place) & 15) as usize];
-        // Copying a fixed length is quicker, so all eight digits go in and the extra ones come off.
-        let all = [7, 6, 5, 4, 3, 2, 1, 0].map(digit);
-        self.styled(style, |this| {
-            let end = this.bytes.len() + digits as usize;
-            this.bytes.extend_from_slice(&all);
-            this.bytes.truncate(end);
-        })
+        self.styled(style, |this| append_hex(value, digits, &mut this.bytes))
+    }
+
+    /// Appends an instruction, and returns how many bytes that took.
+    #[inline]
+    pub fn fill(&mut self, stencil: &Stencil, site: Site) -> usize {
+        let start = self.bytes.len();
+        stencil.fill(site, &mut self.bytes);
+        self.bytes.len() - start
+    }
+
+    /// What stands before and after text of a style.
+    #[inline]
+    pub fn codes(&self, style: Style) -> [&'static str; 2] {
+        let code = if self.colour { style.code() } else { "" };
+        if code.is_empty() { ["", ""] } else { [code, "\x1b[0m"] }
     }
 
     pub fn json(&mut self, value: &(impl Serialize + ?Sized)) -> &mut Self {
@@ -146,13 +162,13 @@ impl Text {
 
     #[inline]
     fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) -> &mut Self {
-        let code = if self.colour { style.code() } else { "" };
-        if code.is_empty() {
+        let [before, after] = self.codes(style);
+        if before.is_empty() {
             write(self);
             return self;
         }
-        write(self.raw(code));
-        self.raw("\x1b[0m")
+        write(self.raw(before));
+        self.raw(after)
     }
 }
 

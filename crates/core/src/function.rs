@@ -17,6 +17,7 @@ use cubinscope_sass::{self as sass, Code, Instruction, RegisterFile};
 
 use self::flow::FlowCache;
 pub use self::labels::{Label, Labels};
+pub use self::notes::{ConstantReads, Remarks};
 pub use self::ptx::PtxView;
 pub(crate) use self::ptx::ptx_token_kind;
 pub use self::resources::{FunctionResources, ImageBuild};
@@ -185,8 +186,9 @@ impl Function {
     }
 }
 
+/// How a piece of an instruction is shown, unless it is a label.
 #[inline]
-fn token_kind(kind: sass::TokenKind) -> api::TokenKind {
+pub fn token_kind(kind: sass::TokenKind) -> api::TokenKind {
     match kind {
         sass::TokenKind::Mnemonic => api::TokenKind::Mnemonic,
         sass::TokenKind::Modifier => api::TokenKind::Modifier,

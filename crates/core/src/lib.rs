@@ -51,7 +51,10 @@ pub use error::Error;
 pub use extract::Extract;
 pub use findings::{Joining, line_info_recipes};
 pub use frames::{Chains, bare_name, own_frame};
-pub use function::{FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView};
+pub use function::{
+    ConstantReads, FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView,
+    Remarks, token_kind,
+};
 pub use holders::{Holder, Origin};
 pub use launch::{Launch, LaunchOptions, gpu_classes};
 pub use names::{Demangler, demangle, near_matches, short_name, template_name};

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use crate::table::{Form, MAX_PARTS, Piece, Place, ROLES, Selection, Site, Template};
-use crate::{Encoding, Instruction, Operand, Register, Value};
+use crate::{Blank, Encoding, Instruction, Operand, Register, Value};
 
 /// Consecutive registers that an instruction reads or writes: one, a pair, or a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,14 @@ impl Access {
         let numbers = (0..self.count).filter_map(move |step| self.first.number?.checked_add(step));
         numbers.map(move |number| Register { number: Some(number), ..self.first })
     }
+}
+
+/// An [`Access`] of all words of one shape. A word that fills the blank with `RZ` or `PT` has none.
+#[derive(Clone, Copy)]
+pub struct AccessBlank {
+    pub first: Blank,
+    pub count: u8,
+    pub writes: bool,
 }
 
 impl<'f> Selection<'f> {
@@ -68,6 +76,36 @@ impl Instruction {
         let guard = self.guard().map(|guard| guard.register).filter(|guard| guard.number.is_some());
         let guard = guard.map(|first| Access { first, count: 1, reads: true, writes: false });
         Some(guard.into_iter().chain(self.unguarded_accesses()?.map(|(_, access)| access)))
+    }
+
+    /// The same for all words of the shape. `None` also if some of them must be decoded to tell.
+    pub fn access_blanks(&self) -> Option<Vec<AccessBlank>> {
+        let site = self.site();
+        let roles = role_form(site).filter(|_| self.is_known())?.select(site.word)?;
+        let listed = roles.templates().flat_map(|(place, template)| {
+            listed_registers(template).map(move |(piece, count)| (piece, count, place))
+        });
+        let listed: Vec<_> = listed.collect();
+        let guard = self.guard_blank().map(|first| AccessBlank { first, count: 1, writes: false });
+        let mut blanks = Vec::from_iter(guard);
+        for &(piece, count, place) in &listed {
+            let (first, writes) = (Blank::of(piece)?, place == Place::Writes);
+            let Some(register) = first.register(site) else { continue };
+            let is_its_read = |(other, _, place): &&(&Piece, u8, Place)| {
+                *place == Place::Reads && other.has_bits_of(piece)
+            };
+            // As in `unguarded_accesses`, a predicate that is read is not also written.
+            match listed.iter().find(is_its_read) {
+                Some((read, ..)) if writes && register.file.holds_predicates() => {
+                    if !matches!((read, piece), (Piece::Field(one), Piece::Field(other)) if one == other)
+                    {
+                        return None;
+                    }
+                }
+                _ => blanks.push(AccessBlank { first, count, writes }),
+            }
+        }
+        Some(blanks)
     }
 
     /// The same without the guard, each with the position of the operand that names it, if one does.

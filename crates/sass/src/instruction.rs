@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use arrayvec::ArrayString;
 
-use crate::table::{Form, Place, Selection, Site};
+use crate::table::{Form, Place, Selection, Site, Template};
 use crate::{
-    Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role, TokenKind,
+    Blank, Control, Encoding, Mnemonic, Modifier, Modifiers, Opcode, Operand, Register, Role,
+    TokenKind, Value,
 };
 
 /// `0x` and 32 digits.
@@ -161,7 +162,24 @@ impl Instruction {
         text
     }
 
-    pub(crate) fn site(&self) -> Site {
+    /// Those of the parts that the text shows, left to right.
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &'static Template> + use<> {
+        self.selection.into_iter().flat_map(Selection::templates).map(|(_, template)| template)
+    }
+
+    /// The blank of the [`guard`](Self::guard)'s register.
+    pub fn guard_blank(&self) -> Option<Blank> {
+        self.parts(Place::Guard).next()?.blanks().next()
+    }
+
+    /// The blank of the [`target`](Self::target).
+    pub fn target_blank(&self) -> Option<Blank> {
+        let is_target = |blank: &Blank| matches!(blank.value(self.site()), Value::Target(_));
+        self.operands().flat_map(Operand::blanks).find(is_target)
+    }
+
+    /// The word and where it lies.
+    pub fn site(&self) -> Site {
         Site::new(self.sm, self.word, self.offset)
     }
 

@@ -6,6 +6,7 @@
 
 mod access;
 mod arithmetic;
+mod blank;
 mod class;
 mod code;
 mod control;
@@ -18,14 +19,17 @@ mod modifier;
 mod moves;
 mod opcode;
 mod operand;
+mod shape_cache;
+mod stencil;
 pub mod table;
 mod token;
 mod value;
 mod width;
 mod word_cache;
 
-pub use access::Access;
+pub use access::{Access, AccessBlank};
 pub use arithmetic::MatrixProduct;
+pub use blank::Blank;
 pub use class::Class;
 pub use code::Code;
 pub use control::Control;
@@ -39,6 +43,8 @@ pub use opcode::Opcode;
 pub use operand::{
     Address, Constant, Immediate, Lane, Name, Operand, OperandKind, Role, SpecialRegister,
 };
+pub use shape_cache::ShapeCache;
+pub use stencil::Stencil;
 pub use token::{Register, RegisterFile, TokenKind};
-pub use value::Value;
+pub use value::{Value, append_hex};
 pub use word_cache::WordCache;

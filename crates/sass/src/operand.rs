@@ -11,7 +11,7 @@ pub use name::{Name, SpecialRegister};
 pub use role::Role;
 
 use crate::table::{Piece, Site, Template};
-use crate::{Modifier, Register, TokenKind, Value};
+use crate::{Blank, Modifier, Register, TokenKind, Value};
 
 const REUSE: &str = ".reuse";
 
@@ -68,6 +68,11 @@ pub enum Lane {
 impl Operand {
     pub(crate) fn new(template: &'static Template, site: Site, position: u8) -> Self {
         Self { template, site, position }
+    }
+
+    /// Where its registers and numbers lie, left to right.
+    pub fn blanks(self) -> impl Iterator<Item = Blank> {
+        Blank::all_in(self.template)
     }
 
     /// What the operand stands for.

@@ -7,6 +7,7 @@ mod choice;
 mod field;
 mod form;
 mod index;
+mod shape;
 mod template;
 
 pub use bits::Bits;
@@ -15,6 +16,7 @@ pub use field::{Field, Format, Site};
 pub(crate) use form::MAX_PARTS;
 pub use form::{Form, Header, Place, Selection};
 pub use index::{Files, ROLES, TEXT, Tables, blocks};
+pub(crate) use shape::Questions;
 pub use template::{Lexeme, Piece, Template, lexemes};
 
 /// A piece of table text that cannot be read.

@@ -81,6 +81,34 @@ impl Value {
         };
         emit(kind, &text);
     }
+
+    /// Appends the same text.
+    #[inline]
+    pub(crate) fn append_to(self, out: &mut Vec<u8>) {
+        if let Self::Integer(integer) = self
+            && let Ok(small) = u32::try_from(integer)
+        {
+            out.extend_from_slice(b"0x");
+            return append_hex(small, (small | 1).ilog2() / 4 + 1, out);
+        }
+        self.spell(&mut |_, text| out.extend_from_slice(text.as_bytes()));
+    }
+}
+
+/// Appends the last `digits` hexadecimal digits of a number, from 1 to 8.
+#[inline]
+pub fn append_hex(number: u32, digits: u32, out: &mut Vec<u8>) {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    // All eight digits are made at once, each in a byte of its own, and the extra ones come off.
+    let mut nibbles = u64::from(number << (4 * (8 - digits)));
+    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
+    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
+    nibbles = (nibbles | nibbles << 4) & (EACH_BYTE * 0xf);
+    let letters = (nibbles + EACH_BYTE * 6) >> 4 & EACH_BYTE;
+    let text = nibbles + EACH_BYTE * u64::from(b'0') + letters * u64::from(b'a' - b'0' - 10);
+    let end = out.len() + digits as usize;
+    out.extend_from_slice(&text.to_be_bytes());
+    out.truncate(end);
 }
 
 /// The NaN that stands for all quiet ones, or for all signalling ones.

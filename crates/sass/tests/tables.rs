@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cubinscope_sass::table::{Header, Piece, Place, TEXT, blocks};
 use cubinscope_sass::{
     Code, Encoding, Instruction, Mnemonic, Modifiers, Operand, Register, RegisterFile, Role,
-    TokenKind,
+    ShapeCache, Stencil, TokenKind,
 };
 use fastrand::Rng;
 
@@ -101,6 +101,53 @@ fn no_word_makes_the_decoder_panic() {
             let accesses = instruction.accesses().into_iter().flatten();
             assert!(accesses.flat_map(|access| access.registers()).all(|r| r.number.is_some()));
         }
+    }
+}
+
+#[test]
+fn what_is_kept_of_a_shape_holds_for_each_of_its_words() {
+    let (mut rng, mut repeats) = (Rng::with_seed(4), 0);
+    let (mut texts, mut accesses) = (ShapeCache::of_texts(), ShapeCache::of_accesses());
+    for (sm, word, _) in samples(TEXT_SAMPLES).into_iter().step_by(3) {
+        for _ in 0..6 {
+            // A run of ones makes `RZ` and `PT` likely.
+            let noise = [1, 7, 0xff, rng.u128(..256)][rng.usize(..4)] << rng.u32(..128);
+            let instruction = decode(sm, if rng.bool() { word ^ noise } else { word | noise });
+            let site = instruction.site();
+            match texts.get(site) {
+                None => _ = texts.insert(site, Stencil::plain(&instruction)),
+                Some(None) => assert!(!instruction.is_known()),
+                Some(Some(stencil)) => {
+                    let mut filled = Vec::new();
+                    stencil.fill(site, &mut filled);
+                    assert_eq!(String::from_utf8(filled).unwrap(), text(&instruction));
+                    repeats += 1;
+                }
+            }
+            match accesses.get(site) {
+                None => _ = accesses.insert(site, instruction.access_blanks()),
+                Some(None) => {}
+                Some(Some(blanks)) => {
+                    let filled = blanks.iter().filter_map(|blank| {
+                        let first = blank.first.register(site).filter(|it| it.number.is_some())?;
+                        Some((first, blank.count, blank.writes))
+                    });
+                    let decoded = instruction.accesses().unwrap();
+                    let decoded = decoded.map(|it| (it.first, it.count, it.writes));
+                    assert!(filled.eq(decoded), "{}", text(&instruction));
+                }
+            }
+        }
+    }
+    assert!(repeats > 10_000, "{repeats}");
+}
+
+#[test]
+fn no_text_needs_escaping_in_json() {
+    for file in
+        [include_str!("../tables/text/forms.txt"), include_str!("../tables/text/choices.txt")]
+    {
+        assert!(!file.contains(['"', '\\', '\t']));
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 
-use arrayvec::ArrayVec;
 use cubinscope_sass::Mnemonic::{self, *};
 use cubinscope_sass::{
-    Code, Control, Instruction, Modifier, Name, Operand, Register, RegisterFile, WordCache,
+    Code, Control, Instruction, Modifier, Name, Operand, Register, RegisterFile, ShapeCache,
 };
 
 use super::condition::Guard;
+use super::plain_shape::PlainShape;
 use super::program::{Program, Step, Transfer};
 use super::reconverge::{self, Mark};
 use super::registers::{PREDICATES, Slot};
@@ -29,39 +29,10 @@ pub struct Recorded<'a> {
 
 /// How many instructions before a call the return address is looked for.
 const RETURN_ADDRESS_REACH: usize = 64;
-/// A word with more registers than this is decoded each time.
-const MOST_PLAIN_SLOTS: usize = 12;
-
-/// A word that means the same wherever it lies: one that leads to the next, or a direct branch.
-struct PlainWord {
-    step: Step,
-    /// How many of `slots` are read. The others are written.
-    reads: u8,
-    slots: ArrayVec<Slot, MOST_PLAIN_SLOTS>,
-    /// How many bytes it jumps.
-    jump: Option<i32>,
-}
-
-impl PlainWord {
-    fn of(instruction: &Instruction, step: Step, [reads, writes]: [&[Slot]; 2]) -> Option<Self> {
-        let mnemonic = instruction.mnemonic().filter(|_| step.known)?;
-        let jump = match (step.transfer, mnemonic) {
-            (Transfer::Jump(_), BRA) => {
-                Some((instruction.target()? - i64::from(instruction.offset())).try_into().ok()?)
-            }
-            (Transfer::None, _) if mnemonic != PRET && Mark::of(mnemonic, || None).is_none() => {
-                None
-            }
-            _ => return None,
-        };
-        let mut slots = ArrayVec::try_from(reads).ok()?;
-        slots.try_extend_from_slice(writes).ok()?;
-        Some(Self { step, reads: reads.len() as u8, slots, jump })
-    }
-}
 
 thread_local! {
-    static PLAIN_WORDS: RefCell<WordCache<PlainWord>> = RefCell::default();
+    /// A shape that has `None` is decoded each time.
+    static PLAIN_SHAPES: RefCell<ShapeCache<Option<PlainShape>>> = RefCell::new(ShapeCache::of_accesses());
 }
 
 pub(super) fn program(code: Code, recorded: &Recorded) -> Program {
@@ -73,20 +44,22 @@ pub(super) fn program(code: Code, recorded: &Recorded) -> Program {
     program.switches = switches(code, recorded);
     let mut decoder = Decoder { code, recorded, program, marks: Vec::new(), return_row: None };
     let (mut reads, mut writes) = (Vec::new(), Vec::new());
-    PLAIN_WORDS.with_borrow_mut(|plain_words| {
-        for (row, word) in (0..).map_while(|row| Some((row, code.word(row)?))) {
-            if let Some(plain) = plain_words.get(code, row)
-                && let Some(transfer) = decoder.repeat_transfer(row, plain.jump)
+    PLAIN_SHAPES.with_borrow_mut(|shapes| {
+        for (row, site) in (0..).map_while(|row| Some((row, code.site(row)?))) {
+            let shape = shapes.get(site);
+            let is_new = shape.is_none();
+            if let Some(Some(plain)) = shape
+                && let Some(transfer) = decoder.repeat_transfer(row, plain.target(site))
             {
-                let (reads, writes) = plain.slots.split_at(plain.reads.into());
-                let step = scheduled(Step { transfer, ..plain.step }, Control::of(word));
-                decoder.program.push(step, reads, writes);
-                continue;
+                let step = scheduled(Step { transfer, ..plain.step(site) }, Control::of(site.word));
+                if decoder.program.try_push(step, |slots| plain.add_slots(site, slots)) {
+                    continue;
+                }
             }
             let Some(instruction) = code.get(row) else { break };
             let step = decoder.step(row, &instruction, &mut reads, &mut writes);
-            if let Some(plain) = PlainWord::of(&instruction, step, [&reads, &writes]) {
-                plain_words.insert(code, row, plain);
+            if is_new {
+                shapes.insert(site, PlainShape::of(&instruction, step));
             }
             let step = instruction.control().map_or(step, |control| scheduled(step, control));
             decoder.program.push(step, &reads, &writes);
@@ -124,7 +97,8 @@ impl Decoder<'_> {
         reads: &mut Vec<Slot>,
         writes: &mut Vec<Slot>,
     ) -> Step {
-        let mut step = Step { guard: guard(instruction), ..Step::PLAIN };
+        let mut step =
+            Step { guard: instruction.guard().map_or(Guard::Always, guard), ..Step::PLAIN };
         if let Some(mnemonic) = instruction.mnemonic() {
             step.is_nop = mnemonic == NOP;
             step.transfer = self.transfer(row, mnemonic, instruction);
@@ -142,13 +116,12 @@ impl Decoder<'_> {
         step
     }
 
-    /// Where a [`PlainWord`] leads from this row, unless it must be decoded to tell.
+    /// Where a [`PlainShape`] leads from this row, unless it must be decoded to tell.
     #[inline]
-    fn repeat_transfer(&self, row: usize, jump: Option<i32>) -> Option<Transfer> {
-        let Some(bytes) = jump else { return Some(Transfer::None) };
+    fn repeat_transfer(&self, row: usize, target: Option<i64>) -> Option<Transfer> {
+        let Some(target) = target else { return Some(Transfer::None) };
         self.recorded.relocated.binary_search(&row).err()?;
-        let target = self.code.index_at(self.code.offset_of(row).checked_add_signed(bytes)?)?;
-        Some(Transfer::Jump(target as u32))
+        Some(Transfer::Jump(self.code.index_at(target.try_into().ok()?)? as u32))
     }
 
     fn transfer(&mut self, row: usize, mnemonic: Mnemonic, instruction: &Instruction) -> Transfer {
@@ -222,8 +195,8 @@ impl Decoder<'_> {
     }
 }
 
-fn guard(instruction: &Instruction) -> Guard {
-    let Some(guard) = instruction.guard() else { return Guard::Always };
+#[inline]
+pub(super) fn guard(guard: cubinscope_sass::Guard) -> Guard {
     match Slot::of(guard.register).filter(|slot| slot.is_predicate()) {
         Some(predicate) => Guard::If { predicate, value: !guard.negated },
         None if guard.negated => Guard::Never,

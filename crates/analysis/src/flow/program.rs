@@ -112,10 +112,28 @@ impl Program {
         self.steps.push(step);
     }
 
+    /// The same, where `add_slots` appends both lists and returns where the second starts. It may give up.
+    #[inline]
+    pub fn try_push(
+        &mut self,
+        step: Step,
+        add_slots: impl FnOnce(&mut Vec<Slot>) -> Option<usize>,
+    ) -> bool {
+        let start = self.slots.len();
+        let Some(middle) = add_slots(&mut self.slots) else {
+            self.slots.truncate(start);
+            return false;
+        };
+        self.bounds.push([start as u32, middle as u32, self.slots.len() as u32]);
+        self.steps.push(step);
+        true
+    }
+
     /// What a row reads, and what it writes.
     #[inline]
     pub fn accesses(&self, row: usize) -> [&[Slot]; 2] {
-        let [start, middle, end] = self.bounds[row].map(|at| at as usize);
+        let [start, middle, end] = self.bounds[row];
+        let (start, middle, end) = (start as usize, middle as usize, end as usize);
         [&self.slots[start..middle], &self.slots[middle..end]]
     }
 

@@ -1,6 +1,5 @@
 //! `cubinscope sass`. Nothing on the way of an instruction allocates.
 
-mod cache;
 mod chain;
 mod lanes;
 mod notes;

@@ -4,20 +4,16 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
 use cubinscope_api::Frame;
 use cubinscope_api::code::Scheduling;
-use cubinscope_sass::{Code, Control, RegisterFile, WordCache};
+use cubinscope_sass::{Code, Control, RegisterFile, ShapeCache, Stencil};
 use serde::Serialize;
 
 use crate::{Chains, Function, RegisterSet};
 
-/// Few instructions have a longer text, and those are decoded each time.
-const LONGEST_CACHED: usize = 80;
-
 thread_local! {
-    /// The texts of recent words, as JSON strings.
-    static TEXTS: RefCell<WordCache<ArrayVec<u8, LONGEST_CACHED>>> = RefCell::default();
+    /// `None` for unknown words.
+    static STENCILS: RefCell<ShapeCache<Option<Stencil>>> = RefCell::new(ShapeCache::of_texts());
 }
 
 /// The optional fields of an instruction.
@@ -37,7 +33,6 @@ pub struct CodeJson<'a> {
     chains: Option<Chains<'a>>,
     /// The latest chain, which the next row most likely shares.
     chain: (Option<(Option<u32>, usize)>, Vec<u8>),
-    text: String,
     out: Vec<u8>,
 }
 
@@ -46,14 +41,7 @@ impl<'a> CodeJson<'a> {
 
     pub fn new(function: &'a Function, columns: CodeColumns) -> Self {
         let chains = columns.source.then(|| function.chains());
-        Self {
-            function,
-            columns,
-            chains,
-            chain: (None, Vec::new()),
-            text: String::new(),
-            out: Vec::new(),
-        }
+        Self { function, columns, chains, chain: (None, Vec::new()), out: Vec::new() }
     }
 
     pub fn write<E>(mut self, mut take: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
@@ -99,24 +87,24 @@ impl<'a> CodeJson<'a> {
     /// Gives whether the word is known.
     #[inline]
     fn instruction_text(&mut self, code: Code, row: usize) -> bool {
-        TEXTS.with_borrow_mut(|texts| {
-            if let Some(text) = texts.get(code, row) {
-                self.out.extend_from_slice(text);
-                return true;
+        let Some(site) = code.site(row) else { return false };
+        STENCILS.with_borrow_mut(|stencils| {
+            let stencil = match stencils.get(site) {
+                Some(stencil) => stencil,
+                None => stencils.insert(site, code.get(row).as_ref().and_then(Stencil::plain)),
+            };
+            // The tables hold nothing that JSON would escape.
+            self.out.push(b'"');
+            match (stencil, &mut self.out) {
+                (Some(stencil), out) => stencil.fill(site, out),
+                (None, out) => {
+                    if let Some(unknown) = code.get(row) {
+                        unknown.tokens(|_, bits| out.extend_from_slice(bits.as_bytes()));
+                    }
+                }
             }
-            let Some(instruction) = code.get(row) else { return false };
-            let start = self.out.len();
-            self.text.clear();
-            instruction.write_text(&mut self.text);
-            append_json(&mut self.out, &self.text);
-            // An address depends on where the word lies, and an unknown word shows all of its bits.
-            if instruction.is_known()
-                && instruction.target().is_none()
-                && let Ok(text) = self.out[start..].try_into()
-            {
-                texts.insert(code, row, text);
-            }
-            instruction.is_known()
+            self.out.push(b'"');
+            stencil.is_some()
         })
     }
 

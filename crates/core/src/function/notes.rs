@@ -1,13 +1,73 @@
 //! Names for what an instruction's text gives only as numbers: `c[0x0][0x210]` is "parameter 0".
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use cubinscope_cubin::Constant;
-use cubinscope_sass::{Class, Instruction, Mnemonic, Operand, Space, glossary};
+use cubinscope_sass::table::Site;
+use cubinscope_sass::{self as sass, Blank, Class, Instruction, Mnemonic, Space, glossary};
 
 use crate::{Function, demangle};
 
 const WORD_BYTES: u64 = 4;
+
+/// The constant operands of all words of one shape.
+pub struct ConstantReads {
+    operands: Vec<Vec<Blank>>,
+    format: Format,
+}
+
+impl ConstantReads {
+    /// `None` if there is none.
+    pub fn of(instruction: &Instruction) -> Option<Self> {
+        let constants = instruction.operands().filter(|operand| operand.constant().is_some());
+        let operands: Vec<_> = constants.map(|operand| operand.blanks().collect()).collect();
+        (!operands.is_empty()).then(|| Self { operands, format: Format::of(instruction) })
+    }
+
+    fn place(&self, site: Site) -> Option<Place> {
+        let mut constants = self
+            .operands
+            .iter()
+            .filter_map(|blanks| sass::Constant::of(blanks.iter().map(|blank| blank.value(site))));
+        // Where a register adds to the offset, the target could be anything.
+        let constant = constants.find(|constant| constant.index.is_none())?;
+        Some((constant.offset.try_into().ok()?, constant.bank, self.format))
+    }
+}
+
+/// An offset in a bank, and how it is read.
+type Place = (u64, u8, Format);
+
+/// The [`Function::note`]s of a whole function, by number. Each constant's is worked out once.
+pub struct Remarks<'a> {
+    function: &'a Function,
+    texts: Vec<String>,
+    by_place: BTreeMap<Place, Option<u32>>,
+}
+
+impl<'a> Remarks<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        Self { function, texts: Vec::new(), by_place: BTreeMap::new() }
+    }
+
+    pub fn on_row(&mut self, row: usize, instruction: &Instruction) -> Option<u32> {
+        self.texts.push(self.function.note(row, instruction)?);
+        Some(self.texts.len() as u32 - 1)
+    }
+
+    /// The same for a word that the loader does not complete.
+    pub fn on_reads(&mut self, reads: &ConstantReads, site: Site) -> Option<u32> {
+        *self.by_place.entry(reads.place(site)?).or_insert_with_key(|&place| {
+            self.texts.push(self.function.note_on_constant(place)?);
+            Some(self.texts.len() as u32 - 1)
+        })
+    }
+
+    pub fn get(&self, number: u32) -> &str {
+        &self.texts[number as usize]
+    }
+}
 
 impl Function {
     /// What the instruction's relocation or constant operand stands for, where the cubin says.
@@ -15,11 +75,10 @@ impl Function {
         if let Some(symbol) = self.labels().reference(row) {
             return Some(symbol.to_owned());
         }
-        // Where a register adds to the offset, the target could be anything.
-        let mut constants = instruction.operands().filter_map(Operand::constant);
-        let constant = constants.find(|constant| constant.index.is_none())?;
-        let (bank, offset) = (constant.bank, u64::try_from(constant.offset).ok()?);
-        let format = Format::of(instruction);
+        self.note_on_constant(ConstantReads::of(instruction)?.place(instruction.site())?)
+    }
+
+    fn note_on_constant(&self, (offset, bank, format): Place) -> Option<String> {
         let mut note = String::new();
         // One wide load can fetch several small things.
         for step in (0..format.bytes()).step_by(WORD_BYTES as usize) {
@@ -86,7 +145,7 @@ impl Function {
 }
 
 /// How an instruction reads its constant operand.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Format {
     Float,
     Double,

@@ -98,9 +98,16 @@ impl Operand {
         if self.words().next() != Some("c") {
             return None;
         }
-        let mut values = self.values();
+        Constant::of(self.values())
+    }
+}
+
+impl Constant {
+    /// From the registers and numbers of a constant operand, left to right.
+    #[inline]
+    pub fn of(mut values: impl Iterator<Item = Value>) -> Option<Self> {
         let Value::Integer(bank) = values.next()? else { return None };
-        let mut constant = Constant { bank: bank as u8, index: None, offset: 0 };
+        let mut constant = Self { bank: bank as u8, index: None, offset: 0 };
         for value in values {
             match value {
                 Value::Register(index) if index.number.is_some() => constant.index = Some(index),

@@ -31,7 +31,7 @@ impl Input {
 }
 
 /// An [`Input`] as a mask, which leaves the processor no kinds to tell apart for each word.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Test {
     mask: u128,
     /// `None` asks for exactly one bit.
@@ -47,6 +47,11 @@ impl Test {
             }
             Input::PowerOfTwo(bits) => Self { mask: bits.mask(), value: None },
         }
+    }
+
+    /// The bits that it looks at.
+    pub fn mask(&self) -> u128 {
+        self.mask
     }
 
     #[inline]
@@ -146,6 +151,10 @@ impl Choice {
     /// Whether the table covers every word.
     pub(super) fn is_complete(&self) -> bool {
         !self.rows.contains(&MISSING)
+    }
+
+    pub(super) fn tests(&self) -> &[Test] {
+        &self.tests
     }
 
     /// The questions that this choice asks.

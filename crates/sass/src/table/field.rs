@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Bits, SyntaxError, expected};
+use crate::blank::PlainRegister;
 use crate::value::nan;
 use crate::{Encoding, Register, RegisterFile, Value};
 
@@ -107,21 +108,38 @@ impl Field {
         }
     }
 
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self.format, Format::Half | Format::Single | Format::Double)
+    }
+
+    pub(crate) fn plain_register(&self) -> Option<PlainRegister> {
+        let Format::Register(file) = self.format else { return None };
+        let (width, start) = (self.bits.width(), self.bits.positions().next()?);
+        let is_plain = (full_width(file)..=u8::BITS).contains(&width)
+            && (self.shift, self.addend) == (0, 0)
+            && self.bits.positions().eq(start..start + width as u8);
+        is_plain.then(|| PlainRegister { file, start, ones: u8::MAX >> (u8::BITS - width) })
+    }
+
     /// All ones is `RZ` or `PT`, unless the field is too narrow to reach every register.
     #[inline]
     fn register(&self, file: RegisterFile, number: u64) -> Value {
-        let full_width = match file {
-            RegisterFile::General => 8,
-            RegisterFile::Uniform => 6,
-            RegisterFile::Predicate | RegisterFile::UniformPredicate => 3,
-        };
         let width = self.bits.width();
-        let is_constant = width >= full_width && number.trailing_ones() == width;
+        let is_constant = width >= full_width(file) && number.trailing_ones() == width;
         Value::Register(Register {
             file,
             number: (!is_constant)
                 .then_some(((number << self.shift) as u8).wrapping_add(self.addend)),
         })
+    }
+}
+
+/// How many bits it takes to reach every register of a file.
+fn full_width(file: RegisterFile) -> u32 {
+    match file {
+        RegisterFile::General => 8,
+        RegisterFile::Uniform => 6,
+        RegisterFile::Predicate | RegisterFile::UniformPredicate => 3,
     }
 }
 

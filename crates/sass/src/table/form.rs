@@ -175,6 +175,17 @@ impl Form {
         self.may_have_target
     }
 
+    /// All that [`select`](Self::select) and the choices ask of a word, but for [`illegal_bits`](Self::illegal_bits).
+    pub(super) fn tests(&self) -> impl Iterator<Item = &Test> {
+        let illegal = self.illegal.iter().flat_map(|illegal| &illegal.tests).map(|(test, _)| test);
+        self.parts.iter().flat_map(|(_, choice)| choice.tests()).chain(illegal)
+    }
+
+    /// The single bits that can make a word illegal.
+    pub(super) fn illegal_bits(&self) -> u128 {
+        self.illegal.iter().fold(0, |bits, illegal| bits | illegal.mask)
+    }
+
     /// The choice of each part, left to right.
     pub fn parts(&self) -> impl Iterator<Item = (Place, &Choice)> {
         self.parts.iter().map(|(place, choice)| (*place, &**choice))

@@ -1,16 +1,143 @@
 //! An instruction's text for people: coloured, with labels, and with room for a guard.
 
-use cubinscope_api::TokenKind;
-use cubinscope_core::Function;
-use cubinscope_sass::{Code, Instruction, Mnemonic, OperandKind};
+use std::cell::RefCell;
 
-use super::cache::{self, Written};
+use cubinscope_api::TokenKind;
+use cubinscope_core::{ConstantReads, Function, Labels, Remarks, token_kind};
+use cubinscope_sass::table::Site;
+use cubinscope_sass::{
+    self as sass, Blank, Code, Instruction, Mnemonic, ShapeCache, Stencil, Value,
+};
+
 use crate::text::{Style, Text};
 
 /// The room for a guard such as `@!UP0`, which keeps the mnemonics in one column.
 const GUARD_WIDTH: usize = 6;
 /// Only the name of a callee can be longer, and it should not push every row's lanes away.
 const WIDEST_INSTRUCTION: usize = 110;
+
+thread_local! {
+    /// Without and with colour. A shape that has no spelling is decoded each time.
+    static SPELLINGS: RefCell<[ShapeCache<Option<Spelling>>; 2]> =
+        RefCell::new([ShapeCache::of_texts(), ShapeCache::of_texts()]);
+}
+
+/// What writing an instruction showed about it.
+#[derive(Clone, Copy, Default)]
+pub struct Written {
+    pub columns: usize,
+    /// A number for [`Remarks::get`].
+    pub note: Option<u32>,
+}
+
+/// Writes the instructions of one function.
+pub struct Speller<'a> {
+    function: &'a Function,
+    code: Code<'a>,
+    labels: &'a Labels,
+    pub remarks: Remarks<'a>,
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        let (code, labels) = (function.code(), function.labels());
+        Self { function, code, labels, remarks: Remarks::new(function) }
+    }
+
+    #[inline]
+    pub fn write(&mut self, row: usize, text: &mut Text) -> Written {
+        let start = text.as_bytes().len();
+        let quickly = SPELLINGS.with_borrow_mut(|spellings| {
+            let spellings = &mut spellings[usize::from(text.has_colour())];
+            let site = self.code.site(row).filter(|_| self.labels.reference(row).is_none())?;
+            let spelling = match spellings.get(site) {
+                Some(spelling) => spelling,
+                None => spellings.insert(site, Spelling::of(&self.code.get(row)?, text)),
+            };
+            self.fill(spelling.as_ref()?, site, text)
+        });
+        quickly.unwrap_or_else(|| {
+            text.truncate(start);
+            self.decode(row, text)
+        })
+    }
+
+    /// `None` if the target has no label.
+    #[inline]
+    fn fill(&mut self, spelling: &Spelling, site: Site, text: &mut Text) -> Option<Written> {
+        let mut columns = text.fill(&spelling.stencil, site) - spelling.colour_bytes;
+        if let Some(blank) = spelling.target {
+            let Value::Target(target) = blank.value(site) else { return None };
+            let label = self.labels.at(self.code.index_at(target.try_into().ok()?)?)?;
+            text.put_str(Style::Token(TokenKind::Label), &label.name);
+            columns += label.name.chars().count();
+        }
+        let note = spelling.constants.as_ref().and_then(|reads| self.remarks.on_reads(reads, site));
+        Some(Written { columns, note })
+    }
+
+    #[cold]
+    fn decode(&mut self, row: usize, text: &mut Text) -> Written {
+        let Some(instruction) = self.code.get(row) else { return Written::default() };
+        let mut columns = 0;
+        self.function.tokens(row, &instruction, |kind, piece, _| {
+            let indent = indent(kind, columns);
+            // A callee's name comes from the file.
+            text.spaces(indent).put_str(Style::Token(kind), piece);
+            columns += indent + piece.chars().count();
+        });
+        Written { columns, note: self.remarks.on_row(row, &instruction) }
+    }
+}
+
+/// How all words of one shape are written.
+struct Spelling {
+    stencil: Stencil,
+    /// How many bytes of it take no room on the screen.
+    colour_bytes: usize,
+    /// Of a branch. Its label follows the stencil.
+    target: Option<Blank>,
+    constants: Option<Box<ConstantReads>>,
+}
+
+impl Spelling {
+    /// `None` for an unknown word, and for one that names an address other than as a branch's last operand.
+    #[cold]
+    fn of(instruction: &Instruction, text: &Text) -> Option<Self> {
+        let is_branch =
+            matches!(instruction.mnemonic()?, Mnemonic::BRA | Mnemonic::BSSY | Mnemonic::CALL);
+        let (mut stencil, mut target) = (Stencil::default(), None);
+        let (mut columns, mut colour_bytes, mut is_regular) = (0, 0, true);
+        instruction.tokens_with_blanks(|kind, piece, blank| {
+            is_regular &= target.is_none();
+            if matches!(kind, sass::TokenKind::Target(_)) {
+                is_regular &= is_branch;
+                target = blank;
+                return;
+            }
+            let kind = token_kind(kind);
+            let indent = indent(kind, columns);
+            let [before, after] = text.codes(Style::Token(kind));
+            stencil.push_text(&" ".repeat(indent));
+            stencil.push_text(before);
+            match blank {
+                Some(blank) => stencil.push_blank(blank),
+                None => stencil.push_text(piece),
+            }
+            stencil.push_text(after);
+            columns += indent + piece.len();
+            colour_bytes += before.len() + after.len();
+        });
+        let constants = ConstantReads::of(instruction).map(Box::new);
+        is_regular.then_some(Self { stencil, colour_bytes, target, constants })
+    }
+}
+
+/// The spaces before a token, after so many columns.
+fn indent(kind: TokenKind, columns: usize) -> usize {
+    let is_first_word = matches!(kind, TokenKind::Mnemonic | TokenKind::Unknown);
+    if is_first_word { GUARD_WIDTH.saturating_sub(columns) } else { 0 }
+}
 
 /// All instructions of a function, written ahead because the lanes start after the widest.
 pub struct Spelled {
@@ -20,92 +147,26 @@ pub struct Spelled {
 }
 
 impl Spelled {
-    pub fn of(function: &Function, has_colour: bool) -> Self {
-        let (code, mut text) = (function.code(), Text::new(has_colour));
+    pub fn of(speller: &mut Speller, has_colour: bool) -> Self {
+        let (rows, mut text) = (0..speller.code.len(), Text::new(has_colour));
         let spell = |row| {
-            let written = write(function, (code, row), &mut text);
+            let written = speller.write(row, &mut text);
             (text.as_bytes().len(), written)
         };
-        let rows = (0..code.len()).map(spell).collect();
+        let rows = rows.map(spell).collect();
         Self { text, rows }
     }
 
     pub fn widest(&self) -> usize {
-        let widths = self.rows.iter().map(|(_, written)| written.columns.into());
+        let widths = self.rows.iter().map(|(_, written)| written.columns);
         widths.filter(|&width| width <= WIDEST_INSTRUCTION).max().unwrap_or(0)
     }
 
+    #[inline]
     pub fn write(&self, row: usize, text: &mut Text) -> Written {
         let start = row.checked_sub(1).map_or(0, |above| self.rows[above].0);
         let (end, written) = self.rows[row];
         text.repeat(&self.text.as_bytes()[start..end]);
         written
     }
-}
-
-#[inline]
-pub fn write(function: &Function, (code, row): (Code, usize), text: &mut Text) -> Written {
-    let spell_ahead = |instruction: &Instruction, text: &mut Text| {
-        let jump = final_jump(instruction);
-        Written { jump, ..spell(function, row, instruction, text, jump.is_some()) }
-    };
-    let start = text.as_bytes().len();
-    let written = cache::write((code, row), text, spell_ahead);
-    let Some(jump) = written.jump else { return written };
-    let target = code.offset_of(row).checked_add_signed(jump).and_then(|at| code.index_at(at));
-    let labels = function.labels();
-    match target.filter(|_| labels.reference(row).is_none()).and_then(|row| labels.at(row)) {
-        Some(label) => {
-            text.put_str(Style::Token(TokenKind::Label), &label.name);
-            let columns = usize::from(written.columns) + label.name.chars().count();
-            Written { columns: columns.try_into().unwrap_or(u16::MAX), ..written }
-        }
-        None => {
-            text.truncate(start);
-            let whole = |instruction| spell(function, row, &instruction, text, false);
-            code.get(row).map(whole).unwrap_or_default()
-        }
-    }
-}
-
-/// How many bytes a branch jumps, if its text ends with the target. The rest of that text can be remembered.
-fn final_jump(instruction: &Instruction) -> Option<i32> {
-    let target = instruction.target()?;
-    let is_branch = matches!(instruction.mnemonic()?, Mnemonic::BRA | Mnemonic::BSSY);
-    if !is_branch || instruction.operands().last()?.kind() != OperandKind::Target(target) {
-        return None;
-    }
-    (target - i64::from(instruction.offset())).try_into().ok()
-}
-
-fn spell(
-    function: &Function,
-    row: usize,
-    instruction: &Instruction,
-    text: &mut Text,
-    without_last: bool,
-) -> Written {
-    let has_constant = instruction.operands().any(|operand| operand.constant().is_some());
-    let (mut width, mut before_last) = (0, (0, 0));
-    function.tokens(row, instruction, |kind, piece, _| {
-        before_last = (width, text.as_bytes().len());
-        if width < GUARD_WIDTH && matches!(kind, TokenKind::Mnemonic | TokenKind::Unknown) {
-            text.spaces(GUARD_WIDTH - width);
-            width = GUARD_WIDTH;
-        }
-        // A callee's name comes from the file.
-        if kind == TokenKind::Label {
-            text.put_str(Style::Token(kind), piece);
-            width += piece.chars().count();
-        } else {
-            text.trusted(Style::Token(kind), piece);
-            width += piece.len();
-        }
-    });
-    if without_last {
-        width = before_last.0;
-        text.truncate(before_last.1);
-    }
-    let columns = width.try_into().unwrap_or(u16::MAX);
-    Written { columns, has_constant, jump: None }
 }

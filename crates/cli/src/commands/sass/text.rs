@@ -6,7 +6,7 @@ use cubinscope_core::{Function, PtxView, Workspace, demangle};
 use cubinscope_sass::Control;
 
 use super::lanes::{Lanes, Room};
-use super::spelling::{self, Spelled};
+use super::spelling::{Spelled, Speller};
 use super::{Args, chain};
 use crate::selection::Page;
 use crate::sources::Sources;
@@ -28,8 +28,9 @@ pub fn write(
     let digits = (code.offset_of(code.len()).max(1).ilog(16) + 1).max(4);
     page.item()?;
     write_heading(function, page);
+    let mut speller = Speller::new(function);
     let spelled =
-        (args.live && code.has_tables()).then(|| Spelled::of(function, page.has_colour()));
+        (args.live && code.has_tables()).then(|| Spelled::of(&mut speller, page.has_colour()));
     let mut lanes = spelled.as_ref().map(|spelled| {
         let widest = spelled.widest();
         let control = if args.control { CONTROL_TITLE.len() + 2 } else { 0 };
@@ -75,20 +76,16 @@ pub fn write(
         }
         let written = match &spelled {
             Some(spelled) => spelled.write(row, page),
-            None => spelling::write(function, (code, row), page),
+            None => speller.write(row, page),
         };
-        // The text has just shown whether there is a constant, which spares most rows a second look.
-        let may_have_note = written.has_constant || function.labels().reference(row).is_some();
-        let mut note = None;
-        if may_have_note && let Some(instruction) = code.get(row) {
-            note = function.note(row, &instruction);
-        }
+        let mut note = written.note.map(|number| speller.remarks.get(number));
         if let Some((lanes, widest)) = &mut lanes {
-            lanes.write_row(row, page.spaces(widest.saturating_sub(written.columns.into())));
+            lanes.write_row(row, page.spaces(widest.saturating_sub(written.columns)));
             note = note.filter(|note| NOTE_MARK.len() + note.len() <= lanes.spare_columns);
         }
         if let Some(note) = note {
-            page.put_str(Style::Dim, &[NOTE_MARK, &note].concat());
+            let [before, after] = page.codes(Style::Dim);
+            page.raw(before).raw(NOTE_MARK).put_str(Style::Plain, note).raw(after);
         } else if lanes.is_some() {
             page.trim_end();
         }
