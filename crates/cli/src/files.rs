@@ -58,6 +58,11 @@ pub fn open_through(
         if path.is_dir() {
             options.as_members = true;
             inputs.add_folder(path, if paths.len() == 1 { path } else { Path::new("") }, &meter);
+            // A build that failed leaves one.
+            if paths.len() > 1 && entries(path).next().is_none() {
+                let data = Arc::new(Unreadable("it is a folder with no files in it".into()));
+                inputs.list.push((path.clone(), Input { name: slashed(path), data }));
+            }
         } else {
             let data = open_file(path, &meter);
             let data = data.with_context(|| format!("cannot read {}", path.display()))?;

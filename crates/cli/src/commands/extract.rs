@@ -50,8 +50,13 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         target.display()
     );
     let mut selection = args.files.open(Wanted::Everything)?;
+    let all = selection.images().count();
     selection.retain(|image| matches!(image.kind, ImageKind::Cubin | ImageKind::Ptx));
     ensure!(selection.images().next().is_some(), "There is no cubin or PTX to extract.");
+    if let others @ 1.. = all - selection.images().count() {
+        let others = counted(others as u32, "image");
+        status::warn(format_args!("The zip takes only cubins and PTX, and leaves out {others}."));
+    }
 
     // A file without a name cannot be left behind, even by Ctrl-C.
     let failed = || format!("cannot write {}", target.display());

@@ -61,6 +61,11 @@ fn a_named_file_is_never_skipped_in_silence() {
     ] {
         assert_has(&unchecked(&[SOUND, &scratch(&format!("left-out/{name}"), bytes)]), reason);
     }
+    let empty = format!("{}/left-out/no-files", env!("CARGO_TARGET_TMPDIR"));
+    fs::create_dir_all(&empty).unwrap();
+    assert_has(&unchecked(&[SOUND, &empty]), "a folder with no files");
+    let zip = scratch("left-out/tile.zip", "");
+    assert_has(&run(&["extract", "verdicts/tile.o", "-o", &zip]).stderr, "leaves out 1 image");
     for harmless in ["README.md", "inputs/host-only.o"] {
         assert_has(&run(&["list", SOUND, harmless]).stderr, harmless);
         assert_eq!(unchecked(&[SOUND, harmless]), "");
