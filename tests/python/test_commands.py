@@ -50,6 +50,7 @@ CALLS = [
         lambda load, paths: load(paths["tour"]).sass(kernel="damp", source=True, ptx=True, live=True, control=True),
     ),
     ("sass {tour} --image 0", lambda load, paths: load(paths["tour"]).sass(image=0)),
+    ("pseudo {tour} --compilable", lambda load, paths: load(paths["tour"]).pseudo(compilable=True)),
     ("loops {tour}", lambda load, paths: load(paths["tour"]).loops()),
     ("count {tour} --by line --match LD", lambda load, paths: load(paths["tour"]).count(by="line", match="LD")),
     ("registers {tour} -k spill", lambda load, paths: load(paths["tour"]).registers(kernel="spill")),

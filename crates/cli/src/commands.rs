@@ -13,6 +13,7 @@ mod occupancy;
 mod open;
 mod predict;
 mod profile;
+mod pseudo;
 mod ptx;
 mod registers;
 mod resources;
@@ -33,6 +34,8 @@ pub enum Command {
     Resources(resources::Args),
     /// Disassemble, with the source and PTX that each instruction came from.
     Sass(sass::Args),
+    /// Reconstruct CUDA statements from the SASS, for code that has no source.
+    Pseudo(pseudo::Args),
     /// Show each loop's instructions, accesses and arithmetic, and the fewest cycles of one round.
     Loops(loops::Args),
     /// Count or search instructions: by opcode, kernel, source line or inlined function.
@@ -70,6 +73,7 @@ impl Command {
             Self::List(args) => list::run(args, output),
             Self::Resources(args) => resources::run(args, output),
             Self::Sass(args) => sass::run(args, output),
+            Self::Pseudo(args) => pseudo::run(args, output),
             Self::Loops(args) => loops::run(args, output),
             Self::Count(args) => count::run(args, output),
             Self::Registers(args) => registers::run(args, output),

@@ -34,6 +34,8 @@ modifiers! {
     // Integer arithmetic and bit operations.
     X HI LO WIDE MOV IADD SHL SX32 L R W LUT PAND PASS_B NZ Z SH BREV PO RS MRG PSL CHI CLO CBCC F4E
     B4E ACC RC8 RC16 ECL ECR Dot2="2A" Dot4="4A"
+    // Moves of a uniform register that is spilled to a general one.
+    SPILL FILL
     // Special functions.
     RCP RSQ SQRT EX2 LG2 SIN COS SINCOS TANH RCP64H RSQ64H
     // Packing.

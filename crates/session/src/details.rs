@@ -45,8 +45,8 @@ impl Session {
         let mut details = PaneDetails {
             pane,
             title: panes::title(pane).to_owned(),
-            is_shown: self.shows_pane(pane),
-            is_shown_at_first: panes::is_shown_at_first(pane),
+            is_shown: self.shows_pane(view, pane),
+            is_shown_at_first: panes::is_shown_at_first(view, pane),
             is_minor: TextPaneKind::of(pane).is_some(),
             blank,
             caution: None,

@@ -1,5 +1,6 @@
 //! Which rows a pane has, and their text. Source and SASS stand at the two ends, and `text` lists the panes between.
 
+mod pseudo;
 mod ptx;
 mod sass;
 mod source;
@@ -51,6 +52,8 @@ pub(crate) struct PaneCache {
     sass_survey: OnceCell<sass::Survey>,
     /// In the order of [`TEXT_PANES`].
     text_panes: [OnceCell<Option<text::Built>>; TEXT_PANES.len()],
+    /// For each instruction, the number of its statement in the pseudo-code.
+    statement_bands: OnceCell<Vec<Option<u32>>>,
     /// The rows of the pane that was last searched.
     pub lower_case: Latest<Pane, Vec<Box<str>>>,
 }
@@ -79,10 +82,10 @@ impl Session {
     }
 
     /// Whether the user asked for a pane, or asked for none and it is shown at first.
-    pub(crate) fn shows_pane(&self, pane: Pane) -> bool {
+    pub(crate) fn shows_pane(&self, view: &View, pane: Pane) -> bool {
         match self.setting::<String>(setting::PANES) {
             Some(names) => Pane::parse_list(&names).contains(&pane),
-            None => is_shown_at_first(pane),
+            None => is_shown_at_first(view, pane),
         }
     }
 
@@ -101,8 +104,8 @@ impl Session {
     }
 }
 
-pub(crate) fn is_shown_at_first(pane: Pane) -> bool {
-    TextPaneKind::of(pane).is_none_or(|kind| kind.shown_at_first)
+pub(crate) fn is_shown_at_first(view: &View, pane: Pane) -> bool {
+    TextPaneKind::of(pane).is_none_or(|kind| (kind.shown_at_first)(view))
 }
 
 pub(crate) fn title(pane: Pane) -> &'static str {

@@ -38,7 +38,7 @@ impl Answers<ListRows> for Session {
             PaneRow {
                 position: Some(rows.position(row)),
                 spans,
-                band: band.map(|band| band as u32),
+                band: band.map(|band| band as u32).or_else(|| self.statement_band(view, key)),
                 cells: gutters.iter().map(|gutter| (gutter.cell)(self, view, key)).collect(),
                 drawings,
                 badges: BADGES.iter().flat_map(|badges| badges(self, view, key)).collect(),

@@ -44,7 +44,7 @@ impl Answers<Select> for Session {
         };
         let mut rows = Vec::new();
         for (pane, blank) in self.panes_of(&view) {
-            if blank.is_none() && self.shows_pane(pane) {
+            if blank.is_none() && self.shows_pane(&view, pane) {
                 rows.push(self.pane_rows(PaneId { function, file, pane })?.tied_to(key));
             }
         }

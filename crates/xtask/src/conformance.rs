@@ -8,6 +8,7 @@ mod inputs;
 mod mutants;
 mod occupancy;
 pub mod profile;
+mod pseudo;
 mod registers;
 mod sass;
 
@@ -44,6 +45,8 @@ enum Part {
     Compatibility,
     /// Durations and counts of reports against NVIDIA's `ncu-report` reader.
     Profile(profile::Args),
+    /// Pseudo-code, compiled again and run beside the kernel that it came from.
+    Pseudo(pseudo::Args),
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -61,6 +64,7 @@ fn run_part(part: Part) -> Result<()> {
         Part::Occupancy => occupancy::run(),
         Part::Compatibility => compatibility::run(),
         Part::Inputs => inputs::run(),
+        Part::Pseudo(args) => pseudo::run(args),
         Part::Profile(args) => profile::run(args),
     }
 }

@@ -95,6 +95,17 @@ class Binary:
         """The instructions, and on request each one's source lines, PTX line, live registers and scheduling bits."""
         return cast(answers.Sass, self._ask("sass", locals()))
 
+    def pseudo(
+        self,
+        *,
+        arch: str | None = None,
+        kernel: str | None = None,
+        image: int | None = None,
+        compilable: bool = False,
+    ) -> answers.Pseudo:
+        """CUDA statements reconstructed from the SASS, each with the instructions that it stands for."""
+        return cast(answers.Pseudo, self._ask("pseudo", locals()))
+
     def loops(
         self,
         *,

@@ -108,6 +108,21 @@ class Loops(TypedDict):
     functions: list[FunctionLoops]
 
 
+class Statement(TypedDict):
+    line: int
+    offsets: list[int]
+
+
+class FunctionPseudo(Function):
+    text: str
+    statements: list[Statement]
+    unlifted: int
+
+
+class Pseudo(TypedDict):
+    functions: list[FunctionPseudo]
+
+
 class Count(TypedDict):
     key: str
     instructions: int

@@ -21,6 +21,7 @@ mod pasted;
 mod patterns;
 mod profile;
 mod promises;
+mod pseudo;
 mod registers;
 mod run;
 mod sheets;

@@ -119,7 +119,11 @@ pub(super) fn truth_table(table: u8, ty: Type, inputs: &[Expr]) -> Expr {
             (_, u8::MAX) => clear().with(Or, formula(if_set)),
             _ if if_set == !if_clear => set().with(Xor, formula(if_clear)),
             _ => {
-                general = general.or(Some((input, if_set, if_clear)));
+                // An input that chooses between the two others gives the shortest formula.
+                let chooses = INPUTS.contains(&if_set) && INPUTS.contains(&if_clear);
+                if general.is_none() || chooses {
+                    general = Some((input, if_set, if_clear));
+                }
                 continue;
             }
         };

@@ -26,7 +26,7 @@ impl Term {
 
 impl Lifter<'_> {
     pub fn copy(&mut self) -> Option<()> {
-        self.allow(&[&[Bits32, Bits64]])?;
+        self.allow(&[&[Bits32, Bits64, SPILL]])?;
         let is_wide = self.instruction.is(cubinscope_sass::Mnemonic::MOV64IUR);
         let to = self.target()?;
         let value = self.source(if is_wide { Type::U64 } else { self.width() })?;

@@ -49,7 +49,7 @@ impl Lifter<'_> {
     }
 
     pub fn make_uniform(&mut self) -> Option<()> {
-        self.allow(&[])?;
+        self.allow(&[&[FILL]])?;
         self.unused_targets()?;
         let (to, value) = (self.target()?, self.source(Type::U32)?);
         self.assign(to, across(WarpOperator::First, value))

@@ -13,7 +13,7 @@ use crate::{Session, View};
 pub(super) const PANE: TextPaneKind = TextPaneKind {
     pane: Pane::PTX,
     title: "PTX",
-    shown_at_first: true,
+    shown_at_first: |_| true,
     letters: 30,
     presence,
     build,

@@ -6,20 +6,20 @@ use std::rc::Rc;
 
 use cubinscope_protocol::{Pane, Style};
 
-use super::{Slot, ptx, triton};
+use super::{Slot, pseudo, ptx, triton};
 use crate::view::Chain;
 use crate::{Session, View};
 
 /// From left to right.
 pub(crate) const TEXT_PANES: &[TextPaneKind] =
-    &[triton::pane::<0>(), triton::pane::<1>(), triton::pane::<2>(), ptx::PANE];
+    &[pseudo::PANE, triton::pane::<0>(), triton::pane::<1>(), triton::pane::<2>(), ptx::PANE];
 
 pub(crate) struct TextPaneKind {
     pub pane: Pane,
     /// The name of its region.
     pub title: &'static str,
     /// If not, it is a button until the user asks for it.
-    pub shown_at_first: bool,
+    pub shown_at_first: fn(&View) -> bool,
     /// How many characters its rows need. Longer ones wrap.
     pub letters: u8,
     /// Asked about every function that is opened, so it must be quick.

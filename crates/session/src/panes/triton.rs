@@ -15,7 +15,7 @@ pub(super) const fn pane<const STAGE: usize>() -> TextPaneKind {
     TextPaneKind {
         pane: Pane::named(stage.extension()),
         title: stage.title(),
-        shown_at_first: false,
+        shown_at_first: |_| false,
         letters: 60,
         presence: |session, view| presence(session, view, Stage::ALL[STAGE]),
         build: |session, view| build(session, view, Stage::ALL[STAGE]),

@@ -1,0 +1,61 @@
+// Reconstructed from SASS by cubinscope. Each kernel keeps its symbol and its parameters.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define HELPER static __device__ __forceinline__
+#define FULL_MASK 0xffffffffu
+#pragma nv_diag_suppress 175, 177, 186, 550
+
+HELPER void __assertfail(uint8_t* test, uint8_t* file, unsigned line, uint8_t* function, uint64_t) {
+    printf("%s:%u: %s: Assertion `%s` failed.\n", file, line, function, test);
+    __trap();
+}
+
+template <class To, class From> HELPER To bit_cast(From from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+HELPER unsigned high(uint64_t x) { return x >> 32; }
+HELPER uint64_t join64(unsigned low, unsigned high) { return (uint64_t)high << 32 | low; }
+HELPER unsigned join32(uint16_t low, uint16_t high) { return (unsigned)high << 16 | low; }
+HELPER uint16_t join16(uint8_t low, uint8_t high) { return high << 8 | low; }
+template <class T> HELPER bool carry(T a, T b, T c) { return T(a + b) < a || T(a + b + c) < c; }
+template <class T> HELPER bool is_unordered(T a, T b) { return !(a <= b) && !(a >= b); }
+template <class T> HELPER bool is_less_or_greater(T a, T b) { return a < b || a > b; }
+
+template <class T> HELPER bool is_same_sync(unsigned mask, T x) { return __match_any_sync(mask, (unsigned long long)x) == (mask & __activemask()); }
+template <class T> HELPER T first_sync(unsigned mask, T x) { return __shfl_sync(mask, x, __ffs(mask & __activemask()) - 1); }
+
+// A subnormal number becomes a zero of its sign.
+HELPER float flush(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
+HELPER half flush(half x) {
+    uint16_t bits = bit_cast<uint16_t>(x);
+    return bit_cast<half>(uint16_t(bits & 0x7c00 ? bits : bits & 0x8000));
+}
+
+// What FCHK tests: whether a / b is beyond the short sequence.
+HELPER bool needs_slow_division(float x, float y) {
+    int a = (__float_as_int(x) >> 23 & 255) - 127, b = (__float_as_int(y) >> 23 & 255) - 127;
+    return a < -102 || a > 127 || b < -125 || b > 124 || a - b < -124 || a - b > 126;
+}
+
+// Accesses that stay in the order of the SASS, on which the lanes of a warp may rely.
+template <int bytes> struct Unit { typedef uint64_t type; };
+template <> struct Unit<4> { typedef unsigned type; };
+template <> struct Unit<2> { typedef uint16_t type; };
+template <> struct Unit<1> { typedef uint8_t type; };
+template <class T> HELPER T load_ordered(const T* from) {
+    typedef typename Unit<sizeof(T)>::type U;
+    struct { U units[sizeof(T) / sizeof(U)]; } all;
+    for (int i = 0; i < sizeof(T) / sizeof(U); i++) all.units[i] = ((const volatile U*)from)[i];
+    return bit_cast<T>(all);
+}
+template <class T> HELPER void store_ordered(T* to, T value) {
+    typedef typename Unit<sizeof(T)>::type U;
+    U units[sizeof(T) / sizeof(U)];
+    memcpy(units, &value, sizeof value);
+    for (int i = 0; i < sizeof(T) / sizeof(U); i++) ((volatile U*)to)[i] = units[i];
+}

@@ -1,0 +1,140 @@
+//! Numbers, and the other values that need no statement.
+
+use cubinscope_sass::{SpecialRegister, glossary};
+use cubinscope_semantics::Type;
+
+use super::{Level, Printer};
+use crate::helper::Helper;
+use crate::types::Ty;
+use crate::value::{Id, signed};
+
+/// An integer of a greater magnitude is written in hexadecimal, unless it is round in decimal.
+const LARGEST_DECIMAL: i64 = 1 << 20;
+
+/// What the driver puts into constant bank 0, with the register that PTX reads it by.
+const DRIVER_REGISTERS: [(&str, &str); 10] = [
+    ("dynamic shared memory size", "dynamic_smem_size"),
+    ("number of SM IDs", "nsmid"),
+    ("blocks in the cluster, x", "cluster_nctaid.x"),
+    ("blocks in the cluster, y", "cluster_nctaid.y"),
+    ("blocks in the cluster, z", "cluster_nctaid.z"),
+    ("blocks in the cluster", "cluster_nctarank"),
+    ("clusters in the grid, x", "nclusterid.x"),
+    ("clusters in the grid, y", "nclusterid.y"),
+    ("clusters in the grid, z", "nclusterid.z"),
+    ("grid ID", "gridid"),
+];
+
+impl Printer<'_> {
+    /// A literal as a signed number, if it is written in decimal.
+    pub(super) fn small_integer(&self, id: Id) -> Option<i64> {
+        let number = signed(self.values.ty(id)).extend(self.values.bits(id)?) as i64;
+        Some(number)
+            .filter(|it| it.unsigned_abs() <= LARGEST_DECIMAL as u64 || it % 10_000 == 0 && *it > 0)
+    }
+
+    /// What is undefined is written as 0.
+    pub(super) fn literal(&mut self, id: Id, ty: Ty, level: Level) {
+        let bits = self.values.bits(id).unwrap_or(0);
+        match ty.scalar {
+            _ if ty.is_pointer() && bits == 0 => self.put("nullptr"),
+            _ if ty.is_pointer() => self.show(format_args!("reinterpret_cast<{ty}>({bits:#x})")),
+            Type::Bool => self.put(if bits == 0 { "false" } else { "true" }),
+            Type::F16 | Type::BF16 => self.half_literal(bits, ty),
+            _ if ty.lanes > 1 => self.show(format_args!("{ty}{{}}")),
+            Type::F32 | Type::F64 => self.float_literal(bits, ty.scalar, level),
+            scalar => self.integer_literal(bits & scalar.mask(), scalar, false, level),
+        }
+    }
+
+    pub(super) fn integer_literal(&mut self, bits: u64, ty: Type, is_mask: bool, level: Level) {
+        const LARGEST_PLAIN_MASK: u64 = 63;
+        let number = ty.integer(bits);
+        let is_decimal = if is_mask {
+            bits <= LARGEST_PLAIN_MASK
+        } else {
+            number.unsigned_abs() <= LARGEST_DECIMAL as u128 || number > 0 && number % 10_000 == 0
+        };
+        let needs_cast = self.is_compilable && ty.bits() != u32::BITS
+            || !is_decimal && number < 0 && (self.is_compilable || !is_mask);
+        if needs_cast {
+            self.show(format_args!("{}(", Ty::of(ty)));
+        }
+        let is_open = !needs_cast && is_decimal && number < 0 && self.open(Level::Prefix, level);
+        if is_decimal {
+            self.show(number as i64);
+        } else {
+            self.show(format_args!("{bits:#x}"));
+        }
+        self.put(if self.is_compilable && ty == Type::U32 { "u" } else { "" });
+        self.close(needs_cast || is_open);
+    }
+
+    pub(super) fn float_literal(&mut self, bits: u64, ty: Type, level: Level) {
+        let (number, is_single) = (ty.float(bits), ty == Type::F32);
+        if number.is_nan() || number.is_infinite() && self.is_compilable {
+            let function = if is_single { "__uint_as_float" } else { "__longlong_as_double" };
+            return self.show(format_args!("{function}({bits:#x})"));
+        }
+        let is_open = number.is_sign_negative() && self.open(Level::Prefix, level);
+        if number.is_infinite() {
+            self.put(if number < 0.0 { "-INFINITY" } else { "INFINITY" });
+        } else if is_single {
+            self.show(format_args!("{:?}f", f32::from_bits(bits as u32)));
+        } else {
+            self.show(format_args!("{number:?}"));
+        }
+        self.close(is_open);
+    }
+
+    fn half_literal(&mut self, bits: u64, ty: Ty) {
+        let halves = [bits & Type::U16.mask(), bits >> u16::BITS].map(|half| ty.scalar.float(half));
+        if self.is_compilable || halves.iter().any(|half| half.is_nan()) {
+            return self
+                .show(format_args!("bit_cast<{ty}>({}({bits:#x}))", Ty::of(ty.bits_type())));
+        }
+        self.show(format_args!("{ty}("));
+        for (at, &half) in halves[..ty.lanes.into()].iter().enumerate() {
+            self.put(if at == 0 { "" } else { ", " });
+            self.float_literal(Type::F32.float_bits(half), Type::F32, Level::Any);
+        }
+        self.put(")");
+    }
+
+    pub(super) fn special(&mut self, register: SpecialRegister) {
+        use SpecialRegister::*;
+        let axis = |axis: u8| ["x", "y", "z"][usize::from(axis)];
+        let name = match register {
+            ThreadIndex(along) => return self.show(format_args!("threadIdx.{}", axis(along))),
+            BlockIndex(along) => return self.show(format_args!("blockIdx.{}", axis(along))),
+            LaneId => "laneid",
+            LanesEqual => "lanemask_eq",
+            LanesBelow => "lanemask_lt",
+            LanesUpTo => "lanemask_le",
+            LanesAbove => "lanemask_gt",
+            LanesFrom => "lanemask_ge",
+            _ => "cluster_ctarank",
+        };
+        self.read_register(name);
+    }
+
+    fn read_register(&mut self, register: &str) {
+        let name = crate::helper::identifier(register);
+        self.helper_call(&name, format!("mov.u32 %0, %%{register};"), Ty::WORD, &[]);
+    }
+
+    pub(super) fn bank(&mut self, id: Id, bank: u8) {
+        let (offset, ty) = (self.values.key(id).args[0], self.natural[id]);
+        let sm = self.program.section.code.sm();
+        let known = self.values.bits(offset).filter(|_| bank == 0 && ty.is_integer());
+        let name = known.and_then(|offset| glossary::driver_constant(sm, offset as u32));
+        if let Some((_, register)) = DRIVER_REGISTERS.iter().find(|known| Some(known.0) == name) {
+            return self
+                .cast(Ty::WORD, ty, Level::Postfix, &mut |it, _| it.read_register(register));
+        }
+        self.need("constant_bank", &Helper::Missing, &[], &[], true);
+        self.show(format_args!("constant_bank<{ty}>({bank}, "));
+        self.operand(offset, Type::U32, true, Level::Any);
+        self.put(")");
+    }
+}

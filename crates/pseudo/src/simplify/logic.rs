@@ -1,0 +1,222 @@
+//! Logic, comparisons and selects.
+
+use cubinscope_semantics::Operator::{self, *};
+use cubinscope_semantics::{Comparison, Type};
+
+use super::Library;
+use crate::action::Kind;
+use crate::value::{Id, Op, Values, unsigned};
+
+/// The most bytes of an element, whose size an index is multiplied by.
+const LARGEST_ELEMENT: u64 = 16;
+
+/// The comparison that holds with the operands exchanged.
+pub(crate) fn swapped(comparison: Comparison) -> Comparison {
+    Comparison { less: comparison.greater, greater: comparison.less, ..comparison }
+}
+
+impl Values {
+    pub(super) fn simplify_logic(
+        &mut self,
+        operator: Operator,
+        ty: Type,
+        a: Id,
+        b: Id,
+    ) -> Option<Id> {
+        if a == b && operator != Xor {
+            return Some(a);
+        }
+        let (bits, ones) = (self.bits(b)?, ty.mask());
+        match operator {
+            And if bits == 0 => return Some(b),
+            Or if bits == ones => return Some(b),
+            Or | Xor if bits == 0 => return Some(a),
+            Xor if bits == ones => return Some(self.apply(Not, ty, &[a])),
+            _ => {}
+        }
+        if let Some((inner, more)) = self.with_literal(operator, a) {
+            return Some(self.with_bits(
+                operator,
+                ty,
+                inner,
+                operator.evaluate(ty, [bits, more, 0]),
+            ));
+        }
+        if operator != And {
+            return None;
+        }
+        let possible = u64::MAX.unbounded_shr(self.upper_bound(a).leading_zeros());
+        if possible & !bits == 0 {
+            return Some(a);
+        }
+        // Masking before scaling lets the result be read as an index.
+        let (index, size) = self.with_literal(Multiply, a)?;
+        if !size.is_power_of_two() || size > LARGEST_ELEMENT {
+            return None;
+        }
+        let masked = self.with_bits(And, ty, index, bits / size);
+        Some(self.with_bits(Multiply, ty, masked, size))
+    }
+
+    pub(super) fn simplify_compare(
+        &mut self,
+        comparison: Comparison,
+        ty: Type,
+        a: Id,
+        b: Id,
+    ) -> Option<Id> {
+        if self.bits(a).is_some() {
+            return Some(self.apply(Compare(swapped(comparison)), ty, &[b, a]));
+        }
+        let Comparison { less, equal, greater, unordered } = comparison;
+        if less == equal && equal == greater && (!ty.is_float() || unordered == less) {
+            return Some(if less { Id::TRUE } else { Id::FALSE });
+        }
+        if ty.is_float() {
+            return None;
+        }
+        // A predicate that went through a register.
+        let bits = self.bits(b)?;
+        if bits == 0 && ty.is_signed() && equal == greater && self.upper_bound(a) < ty.sign_bit() {
+            return Some(if equal { Id::TRUE } else { Id::FALSE });
+        }
+        if let Some([whole, ..]) = self.applied(Part(1), a)
+            && (bits, ty, self.ty(whole)) == (0, Type::S32, Type::U64)
+            && equal == greater
+            && !matches!(self.op(whole), Op::Apply(Multiply | Add))
+        {
+            return Some(self.with_bits(Compare(comparison), Type::S64, whole, 0));
+        }
+        let (condition, if_true, if_false) = match (self.applied(Select, a), self.extended(a)) {
+            (Some([condition, x, y]), _) => (condition, self.bits(x)?, self.bits(y)?),
+            (_, Some((condition, Type::Bool))) => (condition, 1, 0),
+            _ => return self.tested_bit(comparison, a, bits),
+        };
+        let [if_true, if_false] = [if_true, if_false].map(|value| {
+            let holds = Compare(comparison).evaluate(ty, [value, bits, 0]);
+            self.literal(Type::Bool, holds)
+        });
+        Some(self.apply(Select, Type::Bool, &[condition, if_true, if_false]))
+    }
+
+    /// Finds the predicate that `P2R` put into the bit that is tested.
+    fn tested_bit(&mut self, comparison: Comparison, tested: Id, with: u64) -> Option<Id> {
+        const MOST_PACKED: usize = 64;
+        let (mut packed, bit) = self.with_literal(And, tested)?;
+        if with != 0 || comparison.less != comparison.greater || !bit.is_power_of_two() {
+            return None;
+        }
+        let mut found = None;
+        for _ in 0..MOST_PACKED {
+            let other = match (self.applied(Or, packed), self.with_literal(And, packed)) {
+                (Some([rest, other, _]), _) => {
+                    packed = rest;
+                    other
+                }
+                (_, Some((_, kept))) if kept & bit == 0 => break,
+                (_, Some((rest, _))) => {
+                    packed = rest;
+                    continue;
+                }
+                _ if self.bits(packed) == Some(0) => break,
+                _ => std::mem::replace(&mut packed, Id::FALSE),
+            };
+            let (condition, set) = match (self.applied(Select, other), self.extended(other)) {
+                (Some([condition, set, clear]), _) if self.bits(clear) == Some(0) => {
+                    (condition, self.bits(set)?)
+                }
+                (_, Some((condition, Type::Bool))) => (condition, 1),
+                _ => return None,
+            };
+            if set & bit != 0 && found.replace(condition).is_some() {
+                return None;
+            }
+        }
+        let is_exhausted = self.bits(packed) == Some(0)
+            || self.with_literal(And, packed).is_some_and(|(_, kept)| kept & bit == 0);
+        let found = found.filter(|_| is_exhausted)?;
+        Some(if comparison.equal { self.not(found) } else { found })
+    }
+
+    pub(super) fn simplify_select(&mut self, ty: Type, test: Id, a: Id, b: Id) -> Option<Id> {
+        if test == Id::TRUE || b == Id::UNDEFINED || a == b {
+            return Some(a);
+        }
+        if test == Id::FALSE || a == Id::UNDEFINED {
+            return Some(b);
+        }
+        if let Some([inner, ..]) = self.applied(Not, test) {
+            return Some(self.apply(Select, ty, &[inner, b, a]));
+        }
+        if let Some([_, a, _]) = self.applied(Select, a).filter(|inner| inner[0] == test) {
+            return Some(self.apply(Select, ty, &[test, a, b]));
+        }
+        if let Some([_, _, b]) = self.applied(Select, b).filter(|inner| inner[0] == test) {
+            return Some(self.apply(Select, ty, &[test, a, b]));
+        }
+        if ty == Type::Bool {
+            return self.select_of_conditions(test, a, b);
+        }
+        self.division_from_select(test, a, b)
+            .or_else(|| self.extreme(ty, test, a, b))
+            .or_else(|| self.first_set(test, a, b))
+            .or_else(|| self.rescaled(test, a, b))
+    }
+
+    /// The distance of the highest bit from the top, or -1, once the bits are reversed.
+    fn first_set(&mut self, test: Id, none: Id, distance: Id) -> Option<Id> {
+        let (bit, ones) = self.with_literal(Compare(Comparison::EQUAL), test)?;
+        let [reversed, ..] =
+            self.applied(HighestBit, bit).filter(|_| self.key(bit).ty == Type::U32)?;
+        let ([x, ..], [top, taken, _]) =
+            (self.applied(ReverseBits, reversed)?, self.applied(Subtract, distance)?);
+        if ones != u32::MAX.into()
+            || self.bits(none) != Some(ones)
+            || self.bits(top) != Some(31)
+            || taken != bit
+        {
+            return None;
+        }
+        let position = self.node(Op::Library(Library::FindFirstSet), Type::S32, &[x]);
+        Some(self.with_bits(Add, Type::U32, position, ones))
+    }
+
+    /// A guarded load that takes the place of a 0 gives that 0 itself where it does not happen.
+    pub fn zeroed_load(&mut self, guard: (Id, bool), value: Id, otherwise: Id) -> Option<Id> {
+        let Op::Action(at) = self.op(self.loaded_by(value)) else { return None };
+        let action = &self.actions[at as usize];
+        let is_load =
+            matches!(action.kind, Kind::Load(_)) && self.positive(action.guard()) == guard;
+        if !is_load || self.bits(otherwise) != Some(0) {
+            return None;
+        }
+        self.actions[at as usize].is_zeroed = true;
+        Some(value)
+    }
+
+    fn select_of_conditions(&mut self, test: Id, a: Id, b: Id) -> Option<Id> {
+        let (operator, is_negated, other) = match (a, b) {
+            _ if a == Id::TRUE || a == test => (Or, false, b),
+            _ if b == Id::FALSE || b == test => (And, false, a),
+            (Id::FALSE, _) => (And, true, b),
+            (_, Id::TRUE) => (Or, true, a),
+            _ => return None,
+        };
+        let test = if is_negated { self.not(test) } else { test };
+        Some(self.binary(operator, test, other))
+    }
+
+    /// `a < b ? a : b` of integers.
+    pub(super) fn extreme(&mut self, ty: Type, test: Id, a: Id, b: Id) -> Option<Id> {
+        let key = self.key(test);
+        let Op::Apply(Compare(comparison)) = key.op else { return None };
+        if key.ty.is_float() || unsigned(key.ty) != ty || comparison.less == comparison.greater {
+            return None;
+        }
+        let picks_first = key.args[..2] == [a, b];
+        if !picks_first && key.args[..2] != [b, a] {
+            return None;
+        }
+        Some(self.apply(if comparison.less == picks_first { Min } else { Max }, key.ty, &[a, b]))
+    }
+}

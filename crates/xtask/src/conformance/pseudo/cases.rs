@@ -1,0 +1,228 @@
+//! Launches and seeded data. A source may list its launches, as `RUN(kernel, grid, block, shared, …)`.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::Result;
+use cubinscope_core::{Function, demangle};
+use cubinscope_emulate::{Argument, Fault, Launch, Program, run};
+use serde_json::json;
+
+const BUFFER_BYTES: usize = 256 << 10;
+const MOST_BUFFERS: usize = 4;
+const MOST_STEPS: u64 = 2_000_000;
+const CORPUS_ROW: i64 = 1024;
+/// Where the emulator puts the first buffer.
+const FIRST_BUFFER: u64 = 1 << 44;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Data {
+    Floats,
+    /// Good as indices and counts.
+    Small,
+    Bits,
+    /// Each double word points to a place of its own in the first buffer.
+    Addresses,
+}
+
+const ALL_DATA: [Data; 4] = [Data::Floats, Data::Small, Data::Bits, Data::Addresses];
+
+static BUFFERS: LazyLock<Vec<Vec<Vec<u8>>>> = LazyLock::new(|| {
+    ALL_DATA
+        .iter()
+        .map(|data| (0..=MOST_BUFFERS).map(|seed| data.bytes(seed as u64)).collect())
+        .collect()
+});
+
+impl Data {
+    fn bytes(self, seed: u64) -> Vec<u8> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut word = |at: usize| match self {
+            Self::Floats => (random.f32() * 8.0 - 4.0).to_bits(),
+            Self::Small => random.u32(..32),
+            // NaNs are left out: which one comes out is up to the compiler.
+            Self::Bits => {
+                std::iter::repeat_with(|| random.u32(..)).find(|&bits| !has_nan(bits)).unwrap_or(0)
+            }
+            Self::Addresses if at % 2 == 1 => (FIRST_BUFFER >> u32::BITS) as u32,
+            Self::Addresses => ((at / 256 % 32 * 16 + at / 2 % 16) * 64 + 1024) as u32,
+        };
+        (0..BUFFER_BYTES / 4).flat_map(|at| word(at).to_le_bytes()).collect()
+    }
+
+    fn buffer(self, index: usize) -> &'static [u8] {
+        &BUFFERS[self as usize][index % (MOST_BUFFERS + 1)]
+    }
+}
+
+/// As a float, or as either kind of half.
+fn has_nan(bits: u32) -> bool {
+    [bits, bits >> u16::BITS].into_iter().any(|half| half & 0x7c00 == 0x7c00)
+}
+
+pub struct Case {
+    launch: Launch,
+    data: Data,
+    /// Which of the seeded buffers comes first.
+    seed: usize,
+}
+
+impl Case {
+    pub fn buffers(&self) -> Vec<Vec<u8>> {
+        let pointers = self.launch.arguments.iter().filter(|it| matches!(it, Argument::Pointer(_)));
+        (0..pointers.count()).map(|index| self.data.buffer(self.seed + index).to_vec()).collect()
+    }
+
+    pub fn run(&self, program: &Arc<Program>) -> Result<Vec<Vec<u8>>, Fault> {
+        let mut buffers = self.buffers();
+        run(program, &self.launch, &mut buffers, MOST_STEPS).map(|()| buffers)
+    }
+
+    pub fn difference(&self, expected: &[Vec<u8>], found: &[Vec<u8>]) -> String {
+        let words = |buffers: &[Vec<u8>]| {
+            buffers
+                .concat()
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&it| u32::from_le_bytes(it))
+                .collect::<Vec<_>>()
+        };
+        let pairs = words(expected).into_iter().zip(words(found)).enumerate();
+        let first = pairs.filter(|(_, pair)| pair.0 != pair.1).take(1);
+        let describe = |(at, (expected, found))| {
+            format!("on {:?}, byte {} has {found:#x} for {expected:#x}", self.data, at * 4)
+        };
+        first.map(describe).collect()
+    }
+}
+
+pub fn of(kernel: &Function, source: &str) -> Vec<Case> {
+    let sizes: Vec<_> = kernel.program().iter().flat_map(|it| it.parameter_sizes()).collect();
+    let listed: Vec<_> =
+        source.lines().filter_map(|line| listed_launch(line, kernel.name())).collect();
+    let mut cases = Vec::new();
+    for data in ALL_DATA {
+        let launches =
+            if listed.is_empty() { made_up_launches(kernel, &sizes, data) } else { listed.clone() };
+        cases.extend(launches.into_iter().enumerate().map(|(seed, launch)| Case {
+            launch,
+            data,
+            seed,
+        }));
+    }
+    cases
+}
+
+fn made_up_launches(kernel: &Function, sizes: &[usize], data: Data) -> Vec<Launch> {
+    let name = demangle(kernel.name());
+    let types = name.rsplit_once('(').map_or("", |it| it.1.trim_end_matches(')'));
+    let types: Vec<_> = types.split(", ").filter(|it| !it.is_empty()).collect();
+    let launch = |grid, block, integers: [i64; 3]| {
+        let (mut pointers, mut integers) = (0.., integers.into_iter().cycle());
+        let argument =
+            |(at, &size): (usize, &usize)| match types.get(at).copied().unwrap_or_default() {
+                "float" => Argument::Bytes(1.75f32.to_le_bytes().into()),
+                "double" => Argument::Bytes((-0.3f64).to_le_bytes().into()),
+                ty if size == 8 && (ty.is_empty() || ty.contains('*')) => {
+                    Argument::Pointer(pointers.next().unwrap_or(0))
+                }
+                _ if size > 8 => Argument::Bytes(data.buffer(MOST_BUFFERS)[..size].into()),
+                _ => Argument::Bytes(integers.next().unwrap_or(0).to_le_bytes()[..size].into()),
+            };
+        let arguments = sizes.iter().enumerate().map(argument).collect();
+        Launch { grid: [grid, 1, 1], block, dynamic_shared: Some(48 << 10), arguments }
+    };
+    if types.is_empty() {
+        // A long kernel of the corpus writes beyond its thread's row, into the inputs of the next.
+        let code = kernel.code();
+        let mut operands = (0..code.len())
+            .filter_map(|row| code.get(row))
+            .flat_map(|it| it.operands().filter_map(|it| it.address()).collect::<Vec<_>>());
+        let races = operands.any(|address| address.offset >= CORPUS_ROW);
+        return if races {
+            vec![launch(1, [1; 3], [5; 3]); MOST_BUFFERS]
+        } else {
+            vec![launch(1, [32, 1, 1], [5; 3])]
+        };
+    }
+    vec![
+        launch(2, [64, 1, 1], [101, 7, 3]),
+        launch(1, [32, 1, 1], [5, -3, 19]),
+        launch(1, [32, 32, 1], [32, 1, 2]),
+    ]
+}
+
+fn listed_launch(line: &str, kernel: &str) -> Option<Launch> {
+    let list = line.trim().strip_prefix("RUN")?.split_once('(')?.1.strip_suffix(");")?;
+    let mut depth = 0;
+    let mut words = list.split(|letter| {
+        depth += i32::from("({".contains(letter)) - i32::from(")}".contains(letter));
+        letter == ',' && depth == 0
+    });
+    words.next().filter(|&name| name == kernel)?;
+    let words: Vec<_> = words.map(str::trim).collect();
+    let sides = |word: &str| {
+        let mut sides = word.trim_start_matches("dim3(").trim_end_matches(')').split(", ");
+        [(); 3].map(|()| sides.next().and_then(|side| side.parse().ok()).unwrap_or(1))
+    };
+    let bytes = |word: &str| match word.strip_suffix('f') {
+        Some(float) => float.parse::<f32>().unwrap_or(0.0).to_le_bytes().to_vec(),
+        None => word.parse::<i64>().unwrap_or(0).to_le_bytes().to_vec(),
+    };
+    let mut pointers = 0..;
+    let argument = |&word: &&str| match word.strip_prefix("View{") {
+        _ if word == "ptr" => Argument::Pointer(pointers.next().unwrap_or(0)),
+        Some(fields) => {
+            let fields = fields.trim_end_matches('}').split(", ").zip([4, 4, 8, 2, 2, 4]);
+            Argument::Bytes(
+                fields.flat_map(|(field, size)| bytes(field).into_iter().take(size)).collect(),
+            )
+        }
+        None => Argument::Bytes(bytes(word)),
+    };
+    let arguments = words[3..].iter().map(argument).collect();
+    Some(Launch {
+        grid: sides(words[0]),
+        block: sides(words[1]),
+        dynamic_shared: words[2].parse().ok(),
+        arguments,
+    })
+}
+
+/// Adds a line to `cases.jsonl` for each case that means the same on a GPU.
+pub fn export(folder: &Path, kernel: &Function, cubins: [&Path; 2], cases: &[Case]) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("run.py"), include_str!("run.py"))?;
+    let mut names = Vec::new();
+    for cubin in cubins {
+        let bytes = fs::read(cubin)?;
+        names.push(format!("{:08x}.cubin", crc32fast::hash(&bytes)));
+        fs::write(folder.join(&names[names.len() - 1]), bytes)?;
+    }
+    let mut list = OpenOptions::new().create(true).append(true).open(folder.join("cases.jsonl"))?;
+    for Case { launch, data, seed } in cases.iter().filter(|case| case.data != Data::Addresses) {
+        let mut arguments = Vec::new();
+        for argument in &launch.arguments {
+            arguments.push(match argument {
+                Argument::Pointer(index) => {
+                    let name = format!("{data:?}{}.bin", seed + index);
+                    if !folder.join(&name).exists() {
+                        fs::write(folder.join(&name), data.buffer(seed + index))?;
+                    }
+                    json!(name)
+                }
+                Argument::Bytes(bytes) => json!(bytes),
+                Argument::Unknown => json!([]),
+            });
+        }
+        let case = json!({
+            "kernel": kernel.name(), "sm": kernel.module().sm(), "cubins": names, "grid": launch.grid,
+            "block": launch.block, "shared": launch.dynamic_shared, "arguments": arguments,
+        });
+        writeln!(list, "{case}")?;
+    }
+    Ok(())
+}
