@@ -124,10 +124,15 @@ impl Request {
             }
         }
         let is_widest = self.group_size() == MATRIX_ROWS;
-        if is_widest && distinct(self.lanes, |lane| self.addresses[lane]) == 1 {
+        let addresses =
+            if is_widest { distinct(self.lanes, |lane| self.addresses[lane]) } else { 0 };
+        if addresses == 1 {
             actual = self.lanes.count_ones().div_ceil(2 * MATRIX_ROWS as u32).into();
         }
-        let is_estimate = is_widest && has_pairs && self.lanes != Mask::MAX;
+        // With idle lanes, the profiler pairs the others by a rule that was not found.
+        let is_estimate = is_widest
+            && self.lanes != Mask::MAX
+            && (has_pairs || addresses < self.lanes.count_ones().into());
         Cost { is_estimate, ..self.cost(actual, LINE_BYTES) }
     }
 }
@@ -148,16 +153,32 @@ impl Copy<'_> {
             return read.sectors();
         }
         let actual = distinct(self.reading, |lane| self.both(lane).map(|at| at / SECTOR_BYTES));
-        self.to.cost(actual, SECTOR_BYTES)
+        // The rule holds for tiles, but not always where lanes share an address.
+        let is_estimate = [self.from, self.to].iter().any(|request| {
+            distinct(self.reading, |lane| request.addresses[lane])
+                < self.reading.count_ones().into()
+        });
+        Cost { actual, ideal: actual.min(self.copied_bytes().div_ceil(SECTOR_BYTES)), is_estimate }
     }
 
     pub fn wavefronts(&self) -> Cost {
-        let actual = if self.bypasses_l1 {
-            self.bypassing_passes()
-        } else {
-            self.to.groups().map(|group| self.cached_passes(group)).sum()
-        };
-        Cost { is_estimate: true, ..self.to.cost(actual, LINE_BYTES) }
+        if !self.bypasses_l1 {
+            let actual = self.to.groups().map(|group| self.cached_passes(group)).sum();
+            return Cost { is_estimate: true, ..self.to.cost(actual, LINE_BYTES) };
+        }
+        let (mut actual, mut ideal) =
+            (self.bypassing_passes(), self.copied_bytes().div_ceil(LINE_BYTES));
+        // Zeros take passes of their own.
+        for zeros in self.to.groups().map(|group| group & !self.reading).filter(|&zeros| zeros != 0)
+        {
+            actual += self.to.passes(zeros, true);
+            ideal += 1;
+        }
+        Cost { actual, ideal: ideal.min(actual), is_estimate: true }
+    }
+
+    fn copied_bytes(&self) -> u64 {
+        distinct(self.reading, |lane| self.to.addresses[lane]) * u64::from(self.to.bytes)
     }
 
     fn both(&self, lane: usize) -> [u64; 2] {
@@ -186,7 +207,7 @@ impl Copy<'_> {
     fn bypassing_passes(&self) -> u64 {
         const CHUNK: u64 = 16;
         let lines = |lane| self.both(lane).map(|at| at / LINE_BYTES);
-        let (mut total, mut waiting) = (0, self.to.lanes);
+        let (mut total, mut waiting) = (0, self.reading);
         while let Some(first) = each(waiting).next() {
             let same = each(waiting).filter(|&lane| lines(lane) == lines(first));
             let lanes = same.fold(0, |mask, lane| mask | 1 << lane);

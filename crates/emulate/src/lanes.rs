@@ -146,6 +146,19 @@ impl Lanes {
         origin
     }
 
+    /// Whether these lanes are known, and all the same.
+    #[inline]
+    pub fn is_constant(&self, lanes: Mask) -> bool {
+        let first = self.bits[lanes.trailing_zeros() as usize % LANES];
+        self.knows(lanes) && each(lanes).all(|lane| self.bits[lane] == first)
+    }
+
+    /// Whether these lanes may differ. It is slower than the origin, but sees through `threadIdx.x / 32`.
+    #[inline]
+    pub fn varies_in(&self, lanes: Mask) -> bool {
+        self.origin.varies && !self.is_constant(lanes)
+    }
+
     /// The low 32 bits of these lanes, but for an unknown term that all of them share.
     #[inline]
     pub fn offsets(&self, lanes: Mask) -> Option<&[u64; LANES]> {

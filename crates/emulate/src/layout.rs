@@ -3,6 +3,7 @@
 //! A cubin does not say where its arrays lie. Instructions whose addresses overlap are taken to
 //! share one, which starts at the lowest of those addresses.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -15,6 +16,8 @@ use crate::machine::Trace;
 
 const LONGEST_ROW: u64 = 1 << 14;
 const MOST_PADDING: u64 = 64;
+/// After so many requests have been tried under other layouts, the search gives up.
+const MOST_TRIALS: u32 = 1 << 19;
 
 /// What would remove every conflict from one array. At least one way does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +36,8 @@ struct Array<'a> {
     rows: Vec<usize>,
     /// Those that conflict come first, since they rule out most layouts.
     requests: Vec<&'a (Request, Service)>,
+    /// Of all arrays together.
+    trials: &'a Cell<u32>,
 }
 
 /// An access whose addresses were not all seen may go to any array, so then nothing is proposed.
@@ -42,7 +47,8 @@ pub(crate) fn remedies(traces: &BTreeMap<usize, Trace>, tallies: &[Tally]) -> Ve
         return Vec::new();
     }
     let mut remedies = Vec::new();
-    for mut array in arrays(traces) {
+    let trials = Cell::new(0);
+    for mut array in arrays(traces, &trials) {
         array.requests.sort_by_cached_key(|(request, service)| !conflicts(request, *service));
         if array.requests.first().is_some_and(|(request, service)| conflicts(request, *service)) {
             let (start, padding, swizzle) = (array.start(), array.padding(), array.swizzle());
@@ -67,7 +73,7 @@ fn addresses(request: &Request) -> impl Iterator<Item = u64> {
     each(request.lanes).map(|lane| request.addresses[lane])
 }
 
-fn arrays(traces: &BTreeMap<usize, Trace>) -> Vec<Array<'_>> {
+fn arrays<'a>(traces: &'a BTreeMap<usize, Trace>, trials: &'a Cell<u32>) -> Vec<Array<'a>> {
     let mut parts = Vec::new();
     for (&row, trace) in traces {
         let starts = trace.iter().flat_map(|(request, _)| addresses(request));
@@ -79,6 +85,7 @@ fn arrays(traces: &BTreeMap<usize, Trace>) -> Vec<Array<'_>> {
                 bytes: start..end,
                 rows: vec![row],
                 requests: trace.iter().collect(),
+                trials,
             });
         }
     }
@@ -157,6 +164,10 @@ impl Array<'_> {
     fn is_free_under(&self, place: impl Fn(u64) -> u64) -> bool {
         let start = self.start();
         self.requests.iter().all(|(request, service)| {
+            if self.trials.get() == MOST_TRIALS {
+                return false;
+            }
+            self.trials.set(self.trials.get() + 1);
             let moved =
                 request.addresses.map(|address| start + place(address.saturating_sub(start)));
             !conflicts(&Request::new(&moved, request.lanes, request.bytes), *service)

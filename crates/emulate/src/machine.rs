@@ -9,6 +9,7 @@ mod skip;
 mod traffic;
 
 use std::collections::{BTreeMap, HashSet};
+use std::mem::take;
 use std::sync::Arc;
 
 use cubinscope_sass::Space;
@@ -23,6 +24,9 @@ use crate::warp::{Group, Warp};
 use crate::{Fault, Launch, Program, Tally};
 
 pub(crate) use block::Block;
+
+/// So many words of memory are read, written or cleared in the time of one step.
+const WORDS_IN_STEP: usize = 16;
 
 /// The distinct requests of one instruction to shared memory.
 pub(crate) type Trace = HashSet<(Request, Service), FixedState>;
@@ -44,6 +48,8 @@ pub(crate) struct Machine {
     /// Whether `traces` holds every request that was made.
     pub has_whole_traces: bool,
     traced: usize,
+    /// The words that the current instruction has read or written one by one.
+    moved_words: usize,
     banks: BTreeMap<u8, Cells>,
     joins: skip::Joins,
     sample: Sample,
@@ -93,7 +99,11 @@ impl Machine {
             let traffic = |space| if step.may_touch(space) { Some(Box::default()) } else { None };
             Tally {
                 global: traffic(Space::Global),
-                shared: traffic(Space::Shared),
+                shared: if step.matrix_bytes > 0 {
+                    Some(Box::default())
+                } else {
+                    traffic(Space::Shared)
+                },
                 ..Tally::default()
             }
         };
@@ -108,6 +118,7 @@ impl Machine {
             steps: 0,
             has_whole_traces: true,
             traced: 0,
+            moved_words: 0,
             banks: BTreeMap::new(),
             joins: skip::Joins::new(),
             sample: Sample { index: [0; 3], weight: 1 },
@@ -159,10 +170,15 @@ impl Machine {
                 write(target, value, it.guard, lanes, alive, is_high);
             }
             Action::Opaque { uniform_if } => {
-                let is_uniform =
-                    |slots: &[Slot]| slots.iter().all(|&slot| !it.warp.slots[slot].origin.varies);
+                let is_uniform = |slots: &[Slot]| {
+                    slots.iter().all(|&slot| !it.warp.slots[slot].varies_in(it.guard.lanes()))
+                };
                 let origin = Origin::at(it.row, !uniform_if.as_deref().is_some_and(is_uniform));
-                self.tallies[it.row].lose_traffic(origin.dependency);
+                if it.step.matrix_bytes > 0 {
+                    self.count_matrices(it);
+                } else {
+                    self.tallies[it.row].lose_traffic(origin.dependency);
+                }
                 self.has_whole_traces &= !it.step.may_touch(Space::Shared);
                 if it.step.stores {
                     self.fail(Fault::Unknown { row: it.row });
@@ -174,14 +190,18 @@ impl Machine {
                     self.assign_unknown(it, slot, origin);
                 }
             }
-            _ => self.access(it, action),
+            _ => {
+                self.access(it, action);
+                let growth = take(&mut self.shared.growth) + take(&mut it.warp.stack.growth);
+                self.steps += ((growth + take(&mut self.moved_words)) / WORDS_IN_STEP) as u64;
+            }
         }
     }
 
     /// The lanes that a write to this slot sets for sure, and those whose values still matter.
     /// A uniform register is kept in every lane.
     fn reach(&self, it: &Execution, slot: Slot) -> (Mask, Mask) {
-        if self.program.places[slot].is_uniform() && it.guard.yes != 0 {
+        if self.program.is_uniform[slot] && it.guard.yes != 0 {
             return (Mask::MAX, Mask::MAX);
         }
         (it.guard.yes, it.warp.alive)

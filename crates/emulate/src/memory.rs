@@ -53,11 +53,13 @@ struct Cell {
 pub(crate) struct Cells {
     cells: Vec<Cell>,
     limit: usize,
+    /// The cells that were added since this was last taken. Forgetting and growing again takes time.
+    pub growth: usize,
 }
 
 impl Cells {
     pub fn new(limit_bytes: u32) -> Self {
-        Self { cells: Vec::new(), limit: (limit_bytes / WORD) as usize }
+        Self { cells: Vec::new(), limit: (limit_bytes / WORD) as usize, growth: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,6 +92,7 @@ impl Cells {
             {
                 return;
             }
+            self.growth += index - self.cells.len();
             self.cells.resize(index + 1, Cell::default());
         }
         let (cell, kept) = (&mut self.cells[index], !(ones << shift));

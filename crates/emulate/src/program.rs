@@ -56,6 +56,8 @@ pub struct Program {
     pub(crate) graph: Graph,
     /// What each slot holds. Temporaries follow these.
     pub(crate) places: Vec<cubinscope_semantics::Place>,
+    /// By slot: whether the whole warp shares the place.
+    pub(crate) is_uniform: Vec<bool>,
     pub(crate) temporaries: usize,
     pub(crate) parameters: Vec<Range<u32>>,
     pub(crate) constants: Vec<Constant>,
@@ -95,6 +97,8 @@ pub(crate) struct Step {
     /// Where it may load or store, in the order global, shared, local.
     pub touches: [bool; 3],
     pub stores: bool,
+    /// What a `wgmma` reads from shared memory, for all four of its warps.
+    pub matrix_bytes: u32,
     /// Its lanes see each other, so that one unknown guard spoils them all.
     pub is_collective: bool,
 }
@@ -138,6 +142,7 @@ pub(crate) enum Action {
         operator: AtomicOperator,
         ty: Type,
         operands: [Slot; 2],
+        to: Box<[Slot]>,
     },
     Copy {
         from: Location,
@@ -201,6 +206,7 @@ impl Program {
             pointers: pointers::find(&kernel, &meanings),
             temporaries: compiled.steps.iter().map(|step| step.nodes.len()).max().unwrap_or(0),
             steps: compiled.steps,
+            is_uniform: compiled.places.iter().map(|place| place.is_uniform()).collect(),
             places: compiled.places,
             sees_shared: compiled.sees_shared && kernel.cluster == [1; 3],
             parameters: kernel.parameters,

@@ -17,8 +17,6 @@ pub struct Tally {
     pub lanes: Count,
     /// Those of them whose guard was true.
     pub threads: Count,
-    /// How often it split a warp.
-    pub splits: u64,
     /// In sectors. `None` if it cannot touch global memory.
     pub global: Option<Box<Traffic>>,
     /// In wavefronts. `None` if it cannot touch shared memory.

@@ -1,6 +1,8 @@
 //! A warp: its registers, and the groups into which branches have split it.
 //!
-//! Groups do not merge by reaching the same instruction, only by waiting for each other.
+//! As recorded on sm_90: the smaller side of a branch runs first, and a group that runs does not merge
+//! with another by reaching its instruction. Groups that were set aside at one instruction do merge,
+//! if all jumped there or all fell through.
 
 use std::collections::BTreeMap;
 
@@ -22,6 +24,8 @@ pub(crate) struct Warp {
     pub alive: Mask,
     /// All but the one that is running.
     pub groups: Vec<Group>,
+    /// Whether the last of `groups` was running, and only had to stop for our sake.
+    pub is_interrupted: bool,
     pub stack: Cells,
     /// How often each branch has gone round its loop on an assumption.
     pub rounds: BTreeMap<usize, u32>,
@@ -34,6 +38,8 @@ pub(crate) struct Group {
     /// The next step.
     pub row: usize,
     pub wait: Wait,
+    /// Whether it took the branch at which it was last set aside.
+    pub has_jumped: bool,
     /// Where the calls that it is in will return, the innermost last.
     pub returns: Vec<usize>,
 }
@@ -59,6 +65,7 @@ impl Warp {
             slots: vec![Lanes::ZERO; program.places.len() + program.temporaries],
             alive: 0,
             groups: Vec::new(),
+            is_interrupted: false,
             stack: Cells::new(STACK_BYTES * LANES as u32),
             rounds: BTreeMap::new(),
         }
@@ -72,8 +79,13 @@ impl Warp {
         let lanes = (threads - self.index * Mask::BITS).min(Mask::BITS);
         self.alive = Mask::MAX >> (Mask::BITS - lanes);
         self.slots.fill(Lanes::ZERO);
-        self.groups =
-            vec![Group { lanes: self.alive, row: 0, wait: Wait::None, returns: Vec::new() }];
+        self.groups = vec![Group {
+            lanes: self.alive,
+            row: 0,
+            wait: Wait::None,
+            has_jumped: false,
+            returns: Vec::new(),
+        }];
         self.stack.forget();
         self.rounds.clear();
     }
@@ -87,12 +99,24 @@ impl Warp {
 
     /// Takes out a group that can run.
     pub fn next_group(&mut self) -> Option<Group> {
-        let is_ready = |group: &Group| group.wait == Wait::None;
-        if !self.groups.iter().any(is_ready) {
-            let at = (0..self.groups.len()).rev().find(|&at| self.is_complete(&self.groups[at]))?;
-            self.release(at);
+        if std::mem::take(&mut self.is_interrupted) {
+            return self.groups.pop();
         }
-        Some(self.groups.remove(self.groups.iter().rposition(is_ready)?))
+        let last = self.groups.len().checked_sub(1)?;
+        let ready = self.groups.iter().rposition(|group| group.wait == Wait::None);
+        // The last to arrive goes straight on.
+        let oldest = if ready.is_some() { last } else { 0 };
+        if let Some(complete) = (oldest..=last).rev().find(|&at| self.is_complete(&self.groups[at]))
+        {
+            self.release(complete);
+            return self.groups.pop();
+        }
+        let mut group = self.groups.remove(ready?);
+        let place = (Wait::None, group.row, group.has_jumped);
+        for other in self.groups.extract_if(.., |it| (it.wait, it.row, it.has_jumped) == place) {
+            group.lanes |= other.lanes;
+        }
+        Some(group)
     }
 
     /// The lanes with which these are to meet at a convergence barrier.
@@ -133,9 +157,12 @@ impl Warp {
     }
 
     fn is_complete(&self, group: &Group) -> bool {
+        if matches!(group.wait, Wait::None | Wait::Block { .. }) {
+            return false;
+        }
         let waiting = self.groups.iter().filter(|other| other.wait == group.wait);
         let arrived = waiting.fold(0, |lanes, other| lanes | other.lanes);
-        !matches!(group.wait, Wait::Block { .. }) && self.awaited(group) & !arrived == 0
+        self.awaited(group) & !arrived == 0
     }
 
     /// Ends the wait of a group, and of those that it waited for.

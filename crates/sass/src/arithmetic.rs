@@ -68,6 +68,22 @@ impl Instruction {
         };
         Some(MatrixProduct { multiply_adds, input_bits })
     }
+
+    /// The bytes of its factors that a `wgmma` reads from shared memory, for the whole warpgroup.
+    pub fn shared_matrix_bytes(&self) -> Option<u32> {
+        use Mnemonic::*;
+        // Whatever the type, a row of the first factor has so many. A column of the second has twice
+        // as many if the first is sparse.
+        const ROW_BYTES: u32 = 32;
+        let text = matches!(self.mnemonic()?, HGMMA | IGMMA | QGMMA | BGMMA)
+            .then(|| self.opcode_text())??;
+        let mut sides =
+            text.split('.').find(|word| word.contains('x'))?.split('x').map(str::parse::<u32>);
+        let (rows, columns) = (sides.next()?.ok()?, sides.next()?.ok()?);
+        let first = if self.operands().nth(1)?.register().is_some() { 0 } else { rows };
+        let second = if text.split('.').any(|word| word == "SP") { 2 * columns } else { columns };
+        Some((first + second) * ROW_BYTES)
+    }
 }
 
 /// M × N × K, of `64x128x16` or of `16816`.

@@ -366,6 +366,7 @@ fn special(register: SpecialRegister) -> String {
         ClockHigh => "%clock_hi",
         ClusterRank => "%cluster_ctarank",
         SharedWindowHigh => "shared_window.hi",
+        StackLimit => "stack_limit",
         Zero | Other => "?",
     })
 }

@@ -28,7 +28,7 @@ impl Machine {
                 let targets = self.count(it, *to, lanes, Service::Store);
                 self.store(it, &targets, words);
             }
-            Action::Atomic { at, operator, ty, operands } => {
+            Action::Atomic { at, operator, ty, operands, to } => {
                 let service = match operator {
                     AtomicOperator::Count => Service::Store,
                     AtomicOperator::CompareAndSwap | AtomicOperator::TryCompareAndSwap => {
@@ -37,7 +37,11 @@ impl Machine {
                     _ => Service::Atomic(1),
                 };
                 let targets = self.count(it, *at, lanes, service);
-                self.atomic(it, &targets, *operator, *ty, *operands);
+                if *operator == AtomicOperator::Other && targets.shared != 0 {
+                    // On vectors it declines shared memory, and a loop that follows does the work.
+                    self.tallies[it.row].lose_traffic(Origin::at(it.row, true).dependency);
+                }
+                self.atomic(it, &targets, *operator, *ty, *operands, to);
             }
             Action::Copy { from, to, reads, bypasses_l1, is_partial } => {
                 let reads = Decision::of(*reads, it.warp, lanes);
@@ -115,6 +119,7 @@ impl Machine {
         operator: AtomicOperator,
         ty: Type,
         operands: [Slot; 2],
+        to: &[Slot],
     ) {
         let commutes =
             matches!(operator, AtomicOperator::Apply(_) | AtomicOperator::Count) && !ty.is_float();
@@ -148,7 +153,7 @@ impl Machine {
             }
         }
         self.forget_unknown_targets(it, at);
-        for &slot in &it.step.writes {
+        for &slot in to {
             self.assign(
                 it,
                 slot,
@@ -254,6 +259,7 @@ impl Machine {
         address: u64,
         bytes: u32,
     ) -> Piece {
+        self.moved_words += 1;
         let mut piece = match space {
             Space::Shared => self.shared.read(address, bytes),
             Space::Global => {
@@ -280,6 +286,7 @@ impl Machine {
         bytes: u32,
         mut piece: Piece,
     ) {
+        self.moved_words += 1;
         if it.guard.unsure >> lane & 1 == 1 {
             piece = Piece { bits: None, origin: piece.origin.union(it.guard.origin) };
         }

@@ -80,6 +80,7 @@ impl Machine {
                 self.step(&program, warp, &mut group);
             }
             if group.lanes != 0 {
+                warp.is_interrupted = group.wait == Wait::None;
                 warp.groups.push(group);
             }
         }

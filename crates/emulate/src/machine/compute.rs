@@ -50,6 +50,8 @@ fn apply(operator: Operator, ty: Type, operands: [&Lanes; 3], lanes: Mask, out: 
     if out.knows(lanes) {
         return evaluate(operator, ty, bits, out);
     }
+    out.origin.varies =
+        out.origin.varies && operands.iter().any(|operand| operand.varies_in(lanes));
     match operator {
         Operator::Select => select(operands, lanes, out),
         // One operand decides alone: `false && x`, or `x * 0`.
@@ -93,10 +95,7 @@ fn keep_offsets(
     out: &mut Lanes,
 ) {
     use Operator::*;
-    let is_constant = |value: &Lanes| {
-        let first = value.bits[lanes.trailing_zeros() as usize % LANES];
-        value.knows(lanes) && each(lanes).all(|lane| value.bits[lane] == first)
-    };
+    let is_constant = |value: &Lanes| value.is_constant(lanes);
     let is_word = |ty: Type| !ty.is_float() && ty.bits() >= u32::BITS;
     let (operator, left, right) = match operator {
         _ if !is_word(ty) => return,

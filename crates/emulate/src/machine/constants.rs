@@ -163,6 +163,11 @@ impl Machine {
         value
     }
 
+    pub(super) fn cluster_rank(&self) -> u32 {
+        let sides = self.program.cluster.iter().zip(self.sample.index).rev();
+        sides.fold(0, |rank, (&side, at)| rank.wrapping_mul(side).wrapping_add(at % side.max(1)))
+    }
+
     pub(super) fn special(&self, row: usize, warp: u32, register: SpecialRegister) -> Lanes {
         use SpecialRegister::*;
         let per_lane = |value: &dyn Fn(u32) -> u32| {
@@ -194,15 +199,9 @@ impl Machine {
             LanesUpTo => per_lane(&|lane| !(Mask::MAX << lane << 1)),
             LanesAbove => per_lane(&|lane| Mask::MAX << lane << 1),
             LanesFrom => per_lane(&|lane| Mask::MAX << lane),
-            ClusterRank => {
-                let sides = self.program.cluster.iter().zip(index).rev();
-                let rank = sides.fold(0u32, |rank, (&side, at)| {
-                    rank.wrapping_mul(side).wrapping_add(at % side.max(1))
-                });
-                Lanes::splat(rank.into())
-            }
+            ClusterRank => Lanes::splat(self.cluster_rank().into()),
             SharedWindowHigh => Lanes::splat(SHARED_WINDOW >> u32::BITS),
-            Zero => Lanes::ZERO,
+            Zero | StackLimit => Lanes::ZERO,
             ClockLow | ClockHigh | Other => Lanes::unknown(Origin::at(row, true)),
         }
     }

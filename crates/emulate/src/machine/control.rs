@@ -40,7 +40,12 @@ impl Machine {
             origin = origin.union(value.origin_in(taken));
         }
         if is_unsure {
-            return self.skip(warp, group, row, origin);
+            let Some(jumps) = self.jumps_to_avoid_trap(row).filter(|_| self.global.is_none())
+            else {
+                return self.skip(warp, group, row, origin);
+            };
+            self.tallies[row].assumed.passes = true;
+            taken = if jumps { extra.lanes() } else { taken };
         }
         self.note_assumption(row, extra.origin);
         if origin.is_assumed {
@@ -55,13 +60,31 @@ impl Machine {
         if let Transfer::Gather(barrier) = step.transfer {
             return warp.set_barrier(barrier, taken, taken);
         }
-        if taken != group.lanes {
-            warp.groups.push(Group { lanes: group.lanes & !taken, ..group.clone() });
-            group.lanes = taken;
-            let splits = &mut self.tallies[row].splits;
-            *splits = splits.saturating_add(self.sample.weight);
+        if taken == group.lanes {
+            return self.take(warp, group, row, step.transfer);
         }
+        let mut other = Group { lanes: group.lanes & !taken, has_jumped: false, ..group.clone() };
+        (group.lanes, group.has_jumped) = (taken, true);
         self.take(warp, group, row, step.transfer);
+        let is_jump = matches!(step.transfer, Transfer::Jump(_));
+        if group.lanes == 0 || is_jump && other.lanes.count_ones() <= taken.count_ones() {
+            std::mem::swap(group, &mut other);
+        }
+        if other.lanes != 0 {
+            warp.groups.push(other);
+        }
+    }
+
+    /// If one way of a branch leads straight to a trap, whether the other is the jump.
+    fn jumps_to_avoid_trap(&self, row: usize) -> Option<bool> {
+        let Transfer::Jump(target) = self.program.steps[row].transfer else { return None };
+        let traps = |row: usize| {
+            let step = self.program.steps.get(row);
+            step.is_some_and(|step| {
+                matches!(step.transfer, Transfer::Trap) && !step.is_conditional()
+            })
+        };
+        Some(traps(row + 1)).filter(|&falls_into_trap| falls_into_trap != traps(target))
     }
 
     /// All lanes of the group take the transfer.
@@ -137,7 +160,7 @@ impl Machine {
                 group.row = row;
                 return;
             }
-            warp.groups.push(Group { lanes, row, ..group.clone() });
+            warp.groups.push(Group { lanes, row, has_jumped: true, ..group.clone() });
             group.lanes &= !lanes;
         }
     }

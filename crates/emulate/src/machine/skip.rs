@@ -15,6 +15,8 @@ use crate::{Dependency, Fault};
 
 /// So many candidates are looked at, which bounds the work for one branch.
 const MOST_CANDIDATES: usize = 8;
+/// So many are remembered. Recursion can make each situation a new one.
+const MOST_JOINS: usize = 4096;
 /// So many rows are visited, or registers forgotten, in the time of one step.
 const ITEMS_IN_STEP: usize = 8;
 
@@ -90,10 +92,14 @@ impl Machine {
         why: Origin,
     ) {
         let (open, is_uniform) = (situation.open_barriers, situation.is_uniform);
+        self.steps += (situation.returns.len() / ITEMS_IN_STEP) as u64;
         let join = match self.joins.get(&situation) {
             Some(join) => Arc::clone(join),
             None => {
                 let join = Arc::new(self.find_join(&situation, branch, why.dependency));
+                if self.joins.len() == MOST_JOINS {
+                    self.joins.clear();
+                }
                 self.joins.insert(situation, Arc::clone(&join));
                 join
             }

@@ -3,7 +3,7 @@
 use cubinscope_sass::Space;
 
 use super::{Decision, Execution, Machine};
-use crate::cost::{Copy, Cost, Request, Service};
+use crate::cost::{Copy, Cost, LINE_BYTES, Request, Service};
 use crate::lanes::{Mask, Origin, each, mask_of};
 use crate::memory::{SHARED_OFFSET_MASK, WORD, allocation_of, space_of};
 use crate::program::Location;
@@ -43,7 +43,7 @@ impl Targets {
             global,
             shared,
             unknown: lanes & !addresses.known,
-            origin: addresses.origin_in(lanes),
+            origin: Origin { varies: addresses.varies_in(lanes), ..addresses.origin_in(lanes) },
         }
     }
 
@@ -120,13 +120,36 @@ impl Machine {
                 let request = targets.only(targets.global);
                 self.add(it, Space::Global, &request, request.sectors(), false);
             }
-            if targets.shared != 0 {
-                let request = targets.only(targets.shared);
+            let own = targets.shared & !self.remote_lanes(it.warp, at);
+            if own != 0 {
+                let request = targets.only(own);
                 self.add(it, Space::Shared, &request, request.wavefronts(service), false);
                 self.trace(it.row, request, service);
             }
         }
         targets
+    }
+
+    /// The lanes that reach into another block of the cluster, which a profile does not count.
+    fn remote_lanes(&self, warp: &Warp, at: Location) -> Mask {
+        if at.space != Space::Generic {
+            return 0;
+        }
+        let (addresses, own) = (&warp.slots[at.address].bits, self.cluster_rank());
+        mask_of(|lane| addresses[lane] as u32 >> SHARED_OFFSET_MASK.count_ones() != own)
+    }
+
+    /// `wgmma` reads whole lines. The first warp of its four stands in for what does not divide.
+    pub(super) fn count_matrices(&mut self, it: &Execution) {
+        const WARPS: u64 = 4;
+        let lines = u64::from(it.step.matrix_bytes) / LINE_BYTES;
+        let own =
+            lines / WARPS + if u64::from(it.warp.index) % WARPS == 0 { lines % WARPS } else { 0 };
+        // Its descriptors fix the layout, so that no other can be proposed.
+        self.has_whole_traces = false;
+        if let Some(traffic) = self.tallies[it.row].traffic_mut(Space::Shared) {
+            traffic.add(Cost { actual: own, ideal: own, is_estimate: false }, self.sample.weight);
+        }
     }
 
     fn count_relative(
@@ -169,7 +192,8 @@ impl Machine {
             return self.tallies[it.row].lose_traffic(origin.union(it.guard.origin).dependency);
         };
         let copy = Copy { from: &from.request, reading: reads.yes, to: &to.request, bypasses_l1 };
-        let sectors = Cost { is_estimate: is_partial, ..copy.sectors() };
+        let mut sectors = copy.sectors();
+        sectors.is_estimate |= is_partial;
         let read = Request::new(&from.request.addresses, reads.yes, from.request.bytes);
         self.add(it, Space::Global, &read, sectors, from.shift.is_some());
         self.add(it, Space::Shared, &to.request, copy.wavefronts(), to.shift.is_some());

@@ -103,6 +103,7 @@ impl Compiler {
             writes: writes.filter_map(|place| self.slots.get(&place).copied()).collect(),
             touches,
             stores: access.is_some_and(|it| it.operation != MemoryOperation::Load),
+            matrix_bytes: instruction.shared_matrix_bytes().unwrap_or(0),
             is_collective,
             nodes: std::mem::take(&mut self.nodes).into(),
         }
@@ -212,7 +213,9 @@ impl Compiler {
                 let operands = self.values(operands);
                 let operands =
                     [0, 1].map(|index| operands.get(index).copied().unwrap_or(at.address));
-                Action::Atomic { at, operator: *operator, ty: *ty, operands }
+                let to =
+                    effect.writes().into_iter().filter_map(|place| self.slots.get(&place).copied());
+                Action::Atomic { at, operator: *operator, ty: *ty, operands, to: to.collect() }
             }
             Effect::Copy { from, to, reads, bypasses_l1, is_partial } => Action::Copy {
                 from: self.location(from),

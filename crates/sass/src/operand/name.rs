@@ -54,6 +54,8 @@ pub enum SpecialRegister {
     ClusterRank,
     /// The high half of the generic address at which shared memory appears.
     SharedWindowHigh,
+    /// The lowest address of the stack, which a debug build checks on entry.
+    StackLimit,
     /// Any other.
     Other,
 }
@@ -113,6 +115,7 @@ impl SpecialRegister {
             "CLOCKLO" => Self::ClockLow,
             "CLOCKHI" => Self::ClockHigh,
             "CgaCtaId" => Self::ClusterRank,
+            "LMEMHIOFF" => Self::StackLimit,
             "SWINHI" => Self::SharedWindowHigh,
             _ => Self::Other,
         }

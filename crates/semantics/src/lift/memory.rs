@@ -62,7 +62,10 @@ impl Lifter<'_> {
         let is_vector = ty.bits() != kind.bytes * u8::BITS || self.has(F16x2) || self.has(BF16x2);
         let operator =
             self.choose(&operators).filter(|_| !is_vector).unwrap_or(AtomicOperator::Other);
-        let mut to = None;
+        let (mut to, mut has_acted) = (None, None);
+        if returns && operator == AtomicOperator::Other && kind.space == Space::Generic {
+            has_acted = self.optional_target();
+        }
         while returns && self.peek()?.register().is_some() {
             // The result of `.CAST` may be a predicate. Any other says whether the page was resident.
             require(to.is_none())?;
@@ -71,6 +74,8 @@ impl Lifter<'_> {
             require(!is_predicate || to.is_none() || operator == TryCompareAndSwap)?;
         }
         let access = self.access(kind.space, kind.bytes)?;
+        let is_global = WarpOperator::InSpace(Space::Global);
+        self.assign(has_acted, Expr::Warp(is_global, Type::U64, vec![access.address.clone()]))?;
         let mut operands = Vec::new();
         while self.peek().is_some() {
             operands.push(self.source(ty)?);
