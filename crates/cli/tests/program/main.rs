@@ -19,6 +19,7 @@ mod namesakes;
 mod parity;
 mod pasted;
 mod patterns;
+mod predict;
 mod profile;
 mod promises;
 mod pseudo;

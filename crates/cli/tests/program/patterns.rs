@@ -107,5 +107,6 @@ fn a_baseline_covers_only_its_own_pattern_and_amount() {
     assert_eq!(status(&wide, &saved, &["--forbid", "LDG"]), 1);
     assert_eq!(status(&wide, &saved, &["--require", "DFMA"]), 1);
     assert!(items("findings", &["check", &wide]).iter().all(|it| it["pattern"].is_null()));
-    assert_has(&text(&["check", &wide, "--baseline", &saved, "--forbid", "FFMA"]), "covers 1");
+    let covered = format!("covers {}", items("findings", &["check", &wide]).len() + 1);
+    assert_has(&text(&["check", &wide, "--baseline", &saved, "--forbid", "FFMA"]), &covered);
 }

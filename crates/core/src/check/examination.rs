@@ -5,9 +5,10 @@ use cubinscope_analysis::gpu::Gpu;
 use cubinscope_api::{BlockSizeFrom, Evidence, Finding, FindingCode, ImageKind, Unchecked};
 use cubinscope_sass::{MemoryOperation, Space};
 
-use super::CheckOptions;
 use super::gaps::Gaps;
+use super::{CheckOptions, Doubt, Predicted};
 use crate::findings::{BuildSurvey, CodeSearch};
+use crate::predict::PREDICTED_CODES;
 use crate::{Function, LaunchOptions, Module, Workspace, runs_on};
 
 /// The evidence that only a cubin holds.
@@ -115,13 +116,18 @@ impl Examiner<'_> {
             self.instructions(function, &search);
         }
         search.findings.extend(self.workspace.measured_findings(function));
+        let mut predicted = Predicted::default();
+        if function.is_kernel() {
+            predicted = self.workspace.predicted(function, self.options);
+            search.findings.append(&mut predicted.findings);
+        }
         self.workspace.weigh_by_samples(function, &mut search.findings);
         self.found.findings.extend(search.findings);
         self.patterns(function);
         self.registers(function);
         if function.is_kernel() {
             self.launches(function);
-            self.measurements(function);
+            self.runs(function, &predicted.doubts);
         }
     }
 
@@ -225,12 +231,33 @@ impl Examiner<'_> {
         }
     }
 
-    /// Notes the gates that need a profile of this kernel, and have none.
-    fn measurements(&mut self, kernel: &Function) {
-        let gated = self.options.deny.iter().filter(|code| code.evidence() == Evidence::Run);
-        for &code in gated {
-            if let Some(reason) = self.workspace.why_unmeasured(kernel, code) {
-                self.gap(kernel, &reason, true);
+    /// Notes the gates that need counts of this kernel, which were neither measured nor predicted.
+    fn runs(&mut self, kernel: &Function, doubts: &[(FindingCode, Doubt)]) {
+        for code in FindingCode::ALL.into_iter().filter(|code| code.evidence() == Evidence::Run) {
+            let doubt = doubts.iter().find(|doubt| doubt.0 == code).map(|doubt| &doubt.1);
+            if !self.options.deny.contains(&code) {
+                // Whoever gives a block size wants to hear of a stride that is an argument.
+                if let Some(Doubt::Arguments(reason)) = doubt
+                    && self.options.launch.block.is_some()
+                {
+                    self.gap(kernel, reason, false);
+                }
+                continue;
+            }
+            let Some(unmeasured) = self.workspace.why_unmeasured(kernel, code) else { continue };
+            match doubt {
+                Some(Doubt::NotRun(reason)) => {
+                    self.gap(
+                        kernel,
+                        &format!("{unmeasured}. It is not predicted, since {reason}"),
+                        true,
+                    );
+                }
+                Some(Doubt::Arguments(reason) | Doubt::Other(reason)) => {
+                    self.gap(kernel, reason, true)
+                }
+                None if PREDICTED_CODES.contains(&code) => {}
+                None => self.gap(kernel, &unmeasured, true),
             }
         }
     }

@@ -4,7 +4,7 @@ use cubinscope_api::{BlockSizeFrom, Finding, FindingCode};
 
 use super::CheckOptions;
 use crate::predict::{Counted, PREDICTED_CODES};
-use crate::{Function, LaunchOptions, PredictOptions, Workspace};
+use crate::{Function, Launch, LaunchOptions, PredictOptions, Workspace};
 
 /// Without a gate, ratios are all that matters, and they show early.
 const STEPS_WITHOUT_GATE: u64 = 300_000;
@@ -21,9 +21,9 @@ impl CheckOptions {
 #[derive(Default)]
 pub struct Predicted {
     pub findings: Vec<Finding>,
-    /// The codes that it can rule out, wherever it does not find them.
-    pub settled: Vec<FindingCode>,
-    /// Why it cannot rule out the others that no profile has measured.
+    /// The codes that it looked for, each with the number of instructions that it could not judge.
+    pub unjudged: Vec<(FindingCode, usize)>,
+    /// Why it cannot rule out a code that no profile has measured.
     pub doubts: Vec<(FindingCode, Doubt)>,
 }
 
@@ -33,6 +33,15 @@ pub enum Doubt {
     /// Giving arguments would remove it.
     Arguments(String),
     Other(String),
+}
+
+impl Predicted {
+    /// Whether a finding that the other build lacks is gone, and has not just become unknown.
+    pub(crate) fn sees_as_much_as(&self, other: &Self, code: FindingCode) -> bool {
+        let unjudged =
+            |it: &Self| it.unjudged.iter().find(|entry| entry.0 == code).map(|entry| entry.1);
+        unjudged(self).zip(unjudged(other)).is_some_and(|(own, other)| own <= other)
+    }
 }
 
 impl Workspace {
@@ -62,8 +71,9 @@ impl Workspace {
                     predicted.doubts.push((code, Doubt::Arguments(doubt)))
                 }
                 Some(doubt) => predicted.doubts.push((code, Doubt::Other(doubt))),
-                None => predicted.settled.push(code),
+                None => {}
             }
+            predicted.unjudged.push((code, counted.blockers(code).count()));
         }
         predicted
     }
@@ -79,8 +89,8 @@ impl Workspace {
             return Err("only cubins for sm_70 and later can be run".to_owned());
         }
         let shape = LaunchOptions { gpu: None, ..options.launch };
-        let from =
-            self.launch(kernel, &shape).map_or(BlockSizeFrom::User, |it| it.block_size_from());
+        let launch = self.launch(kernel, &shape).ok();
+        let from = launch.as_ref().map_or(BlockSizeFrom::User, Launch::block_size_from);
         let is_gated = options.gates_a_prediction();
         let is_large = || {
             self.images().iter().map(|image| image.size).fold(0, u64::saturating_add)
@@ -90,6 +100,9 @@ impl Workspace {
             || from == BlockSizeFrom::LaunchBounds && !is_gated && is_large()
         {
             return Err(UNKNOWN_BLOCK.to_owned());
+        }
+        if launch.is_some_and(|launch| launch.failure().is_some()) {
+            return Err("it cannot be launched in this way".to_owned());
         }
         let usual = if is_gated { PredictOptions::MOST_STEPS } else { STEPS_WITHOUT_GATE };
         let most_steps = options.predict.most_steps.or(Some(usual));

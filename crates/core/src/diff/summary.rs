@@ -152,12 +152,17 @@ impl Summary {
             findings.retain(is_comparable);
             findings
         });
-        let only_in = |own: &[Finding], other: &[Finding]| -> Vec<Finding> {
-            let is_alone = |finding: &&Finding| other.iter().all(|at| at.code != finding.code);
+        let predicted = |side: usize| workspaces[side].predicted(functions[side], &check);
+        let only_in = |side: usize, own: &[Finding], other: &[Finding]| -> Vec<Finding> {
+            let is_alone = |finding: &&Finding| {
+                other.iter().all(|at| at.code != finding.code)
+                    && (finding.basis != Basis::Predicted
+                        || predicted(1 - side).sees_as_much_as(&predicted(side), finding.code))
+            };
             own.iter().filter(is_alone).cloned().collect()
         };
         (summary.findings_lost, summary.findings_gained) =
-            (only_in(&old, &new), only_in(&new, &old));
+            (only_in(0, &old, &new), only_in(1, &new, &old));
         summary.notes.extend(limits(&detail, options).map(str::to_owned));
         (summary, detail)
     }

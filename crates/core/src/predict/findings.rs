@@ -96,13 +96,16 @@ impl Counted {
 
     /// What the unknown counts for this finding wait for. Arguments, which can be given, come first.
     pub fn blocker(&self, code: FindingCode) -> Option<Dependency> {
-        let of = |tally: &Tally| match code {
+        let arguments = self.blockers(code).filter(|dependency| dependency.is_only_arguments());
+        arguments.reduce(Dependency::union).or_else(|| self.blockers(code).next())
+    }
+
+    /// One for each instruction that cannot be judged.
+    pub fn blockers(&self, code: FindingCode) -> impl Iterator<Item = Dependency> {
+        self.outcome.tallies.iter().filter_map(move |tally| match code {
             FindingCode::Divergence => tally.executed.dependency(),
             _ => traffic(tally, code)?.unseen,
-        };
-        let all = || self.outcome.tallies.iter().filter_map(of);
-        let arguments = all().filter(|dependency| dependency.is_only_arguments());
-        arguments.reduce(Dependency::union).or_else(|| all().next())
+        })
     }
 }
 
