@@ -6,6 +6,7 @@ mod growth;
 mod live;
 mod measure;
 mod page;
+mod predict;
 mod profile;
 mod sass;
 mod scale;
@@ -39,6 +40,8 @@ enum Part {
     Scale,
     /// A report beside `ncu`, and one of a thousand launches in the page.
     Profile,
+    /// The emulator, in warp instructions per second.
+    Predict,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -55,5 +58,6 @@ fn run_part(part: Part) -> Result<()> {
         Part::Live => live::run(),
         Part::Scale => scale::run(),
         Part::Profile => profile::run(),
+        Part::Predict => predict::run(),
     }
 }

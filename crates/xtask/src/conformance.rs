@@ -7,6 +7,7 @@ mod findings;
 mod inputs;
 mod mutants;
 mod occupancy;
+mod predict;
 pub mod profile;
 mod pseudo;
 mod registers;
@@ -45,6 +46,8 @@ enum Part {
     Compatibility,
     /// Durations and counts of reports against NVIDIA's `ncu-report` reader.
     Profile(profile::Args),
+    /// The emulator's outputs and predicted counts against recordings from a GPU.
+    Predict(predict::Args),
     /// Pseudo-code, compiled again and run beside the kernel that it came from.
     Pseudo(pseudo::Args),
 }
@@ -66,5 +69,6 @@ fn run_part(part: Part) -> Result<()> {
         Part::Inputs => inputs::run(),
         Part::Pseudo(args) => pseudo::run(args),
         Part::Profile(args) => profile::run(args),
+        Part::Predict(args) => predict::run(args),
     }
 }
