@@ -22,6 +22,8 @@ pub fn run() -> Result<()> {
     let usage = theirs(&["-res-usage"])?;
     race.row("`resources`", ours(&["resources"])?, usage, streaming);
     race.row("`resources --json`", ours(&["resources", "--json"])?, usage, streaming);
+    let checking = Bound { times_less_cpu: 1.0, ..streaming };
+    race.row("`check --arch sm_90`", ours(&["check", "--arch", "sm_90"])?, usage, checking);
     let one = theirs(&["-sass", "-arch", "sm_90", "-fun", KERNEL])?;
     let sass = |kernel| ours(&["sass", "--arch", "sm_90", "--kernel", kernel]);
     race.row("`sass --arch sm_90 --kernel K`", sass(KERNEL)?, one, Bound::times_less_cpu(3.0));
