@@ -195,7 +195,9 @@ fn add_some_functions(
 
 /// `None` if ptxas refuses the PTX, as it does where an old instruction was dropped.
 fn assemble(ptx: &[u8], sm: u32) -> Result<Option<Vec<u8>>> {
-    let input = tools::folder("conformance/sass").join(format!("{}.ptx", std::process::id()));
+    let folder = tools::folder("conformance/sass");
+    fs::create_dir_all(&folder)?;
+    let input = folder.join(format!("{}.ptx", std::process::id()));
     let output = input.with_extension("cubin");
     fs::write(&input, ptx.split(|&byte| byte == 0).next().unwrap_or_default())?;
     let mut ptxas = Toolkit::for_sm(sm).command("ptxas")?;
