@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -38,5 +39,8 @@ def build_sdist(sdist_directory: str, config_settings: Settings | None = None) -
 
 def _build_page() -> None:
     # An sdist brings the finished page, so that installing it needs no wasm toolchain.
-    if not Path("PKG-INFO").exists():
-        subprocess.run(["cargo", "xtask", "page"], check=True)
+    if Path("PKG-INFO").exists():
+        return
+    if not shutil.which("cargo"):
+        raise SystemExit("Building cubinscope from a checkout needs Rust. Install that, or the wheel of a release.")
+    subprocess.run(["cargo", "xtask", "page"], check=True)
