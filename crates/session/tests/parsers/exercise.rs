@@ -140,7 +140,7 @@ fn add_hints(inventor: &mut Inventor, function: Option<&Function>) {
 /// Fields of a link, each set or not by chance.
 fn settings(inventor: &Inventor, function: Option<&Function>) -> Settings {
     let name = function.map_or("", Function::name);
-    let choices: [(&str, &[&str]); 15] = [
+    let choices: [(&str, &[&str]); 18] = [
         ("lanes", &["1"]),
         ("control", &["1"]),
         ("trace", &["R2.0x40", "P0.0x0", "UR4.0xffffffff"]),
@@ -149,6 +149,9 @@ fn settings(inventor: &Inventor, function: Option<&Function>) -> Settings {
         ("driver", &["11.0"]),
         ("block", &["96", "0", "4294967295"]),
         ("dynamic-shared", &["48K", "18446744073709551615"]),
+        ("drawer", &["prediction"]),
+        ("grid", &["2x2", "0"]),
+        ("args", &["0=64", "99=ptr;0=bytes:ff"]),
         ("launch", &["0", "1", "99"]),
         ("sum", &["1"]),
         ("heat", &["executed", "bank-conflicts"]),
