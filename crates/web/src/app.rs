@@ -23,7 +23,7 @@ use self::shell::{Progress, Shell};
 use self::widget::Host;
 use crate::platform::history::{self, Stamp};
 use crate::platform::served::News;
-use crate::platform::{Client, Failure, Files, window};
+use crate::platform::{Client, Failure, Files, Reading, window};
 use crate::state::{Action, CurrentFunction, Link, Message, Move, Page, SourceOffer};
 use crate::views::compare::{self, ComparisonView};
 use crate::views::welcome::Welcome;
@@ -51,7 +51,7 @@ pub enum Update {
     News(News),
     Progressed {
         worker: u32,
-        bytes: u64,
+        reading: Reading,
     },
     Opened {
         worker: u32,
@@ -81,7 +81,7 @@ struct Job {
     client: Client,
     given: Given,
     reason: Reason,
-    bytes_read: u64,
+    reading: Reading,
 }
 
 pub struct App {
@@ -188,9 +188,9 @@ impl Component for App {
                     }
                 }
             }
-            Update::Progressed { worker, bytes } => {
+            Update::Progressed { worker, reading } => {
                 match self.opening.as_mut().filter(|job| job.worker == worker) {
-                    Some(job) => job.bytes_read = bytes,
+                    Some(job) => job.reading = reading,
                     None => return false,
                 }
             }
@@ -226,7 +226,7 @@ impl Component for App {
         let progress = self
             .opening
             .as_ref()
-            .map(|job| Progress { name: job.given.code.describe(), bytes: job.bytes_read });
+            .map(|job| Progress { name: job.given.code.describe(), reading: job.reading.clone() });
         let name = self.open.as_ref().map(|(_, overview)| overview.name.clone());
         let body = match &self.open {
             Some((job, overview)) => {

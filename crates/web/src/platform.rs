@@ -4,7 +4,7 @@ mod client;
 pub mod history;
 pub mod served;
 
-pub use client::{Client, Failure};
+pub use client::{Client, Failure, Reading};
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{
@@ -18,7 +18,7 @@ extern "C" {
 
     #[wasm_bindgen(constructor)]
     pub fn new(
-        on_progress: &Closure<dyn Fn(f64)>,
+        on_progress: &Closure<dyn Fn(f64, String)>,
         on_crash: &Closure<dyn Fn(String)>,
     ) -> Connection;
 

@@ -54,10 +54,10 @@ impl App {
         self.workers_started += 1;
         let worker = self.workers_started;
         let client = Client::start(
-            self.send.reform(move |bytes| Update::Progressed { worker, bytes }),
+            self.send.reform(move |reading| Update::Progressed { worker, reading }),
             self.send.reform(move |cause| Update::Crashed { worker, cause }),
         );
-        let job = Job { worker, client, given, reason, bytes_read: 0 };
+        let job = Job { worker, client, given, reason, reading: Default::default() };
         self.opening = Some(job.clone());
         let send = self.send.clone();
         spawn_local(async move {

@@ -8,7 +8,7 @@ use web_sys::{Element, EventTarget};
 use yew::prelude::*;
 
 use crate::controls::prose;
-use crate::platform::{self, Choice, Files, window};
+use crate::platform::{self, Choice, Files, Reading, window};
 use crate::state::{Action, Message, SourceOffer, open_dialog};
 use crate::views::compare;
 use crate::views::help::Help;
@@ -16,7 +16,7 @@ use crate::views::help::Help;
 #[derive(PartialEq)]
 pub struct Progress {
     pub name: String,
-    pub bytes: u64,
+    pub reading: Reading,
 }
 
 #[derive(PartialEq, Properties)]
@@ -168,7 +168,8 @@ fn top_bar(name: Option<&str>, act: &Callback<Action>, show_help: &Callback<()>)
     }
 }
 
-fn progress_bar(Progress { name, bytes }: &Progress, act: &Callback<Action>) -> Html {
+fn progress_bar(Progress { name, reading }: &Progress, act: &Callback<Action>) -> Html {
+    let Reading { bytes, found } = reading;
     html! {
         <div class="message opening" key="progress">
             <progress aria-label="Opening" />
@@ -176,6 +177,9 @@ fn progress_bar(Progress { name, bytes }: &Progress, act: &Callback<Action>) -> 
                 {format!("Opening {name}")}
                 if *bytes > 0 {
                     <span class="muted">{format!(" · {} read", size(*bytes))}</span>
+                }
+                if !found.is_empty() {
+                    <span class="found">{format!("\n{found}")}</span>
                 }
             </p>
             <button class="button" onclick={act.reform(|_| Action::CancelOpening)}>{"Cancel"}</button>

@@ -19,8 +19,16 @@ pub struct Client(Rc<Worker>);
 struct Worker {
     connection: Connection,
     settings: RefCell<Settings>,
-    _on_progress: Closure<dyn Fn(f64)>,
+    _on_progress: Closure<dyn Fn(f64, String)>,
     _on_crash: Closure<dyn Fn(String)>,
+}
+
+/// How far the opening of files has come.
+#[derive(Clone, Default, PartialEq)]
+pub struct Reading {
+    pub bytes: u64,
+    /// A line for each file in which there is device code so far.
+    pub found: String,
 }
 
 pub enum Failure {
@@ -31,9 +39,11 @@ pub enum Failure {
 }
 
 impl Client {
-    /// Starts a worker. `on_progress` gets the bytes read so far by a long query.
-    pub fn start(on_progress: Callback<u64>, on_crash: Callback<String>) -> Self {
-        let on_progress = Closure::new(move |bytes: f64| on_progress.emit(bytes as u64));
+    /// Starts a worker. `on_progress` hears of a long query.
+    pub fn start(on_progress: Callback<Reading>, on_crash: Callback<String>) -> Self {
+        let on_progress = Closure::new(move |bytes: f64, found| {
+            on_progress.emit(Reading { bytes: bytes as u64, found })
+        });
         let on_crash = Closure::new(move |message| on_crash.emit(message));
         let connection = Connection::new(&on_progress, &on_crash);
         Self(Rc::new(Worker {
