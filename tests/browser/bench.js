@@ -10,23 +10,42 @@ import { measure, server } from './measure.js';
 const [library, wheel] = process.argv.slice(2);
 
 /**
+ * Opens a file, and returns after how many seconds the page named its first images and showed the overview.
  * @param {Page} page
  * @param {string} file
  */
 async function openOverview(page, file) {
+  const start = performance.now();
+  const secondsUntil = async (/** @type {string} */ selector) => {
+    // Playwright's own waiting polls ever more slowly.
+    await page.waitForFunction((wanted) => document.querySelector(wanted), selector, { polling: 20 });
+    return (performance.now() - start) / 1000;
+  };
   await give(page, file);
-  // Playwright's own waiting polls ever more slowly.
-  await page.waitForFunction(() => document.querySelector('.chart tbody tr'), null, { polling: 20 });
+  return {
+    first: await secondsUntil('.opening .found, .chart tbody tr'),
+    overview: await secondsUntil('.chart tbody tr'),
+  };
 }
 
-/** @param {Page} page */
-async function readLargestKernel(page) {
-  await openOverview(page, library);
+/**
+ * The same, and goes on until every kernel for sm_120 is listed.
+ * @param {Page} page
+ * @param {string} file
+ */
+async function listKernels(page, file) {
+  const times = await openOverview(page, file);
   await page.locator('.arch-picker button:text-is("sm_120")').click();
   const isReading = (/** @type {boolean} */ expected) =>
     Boolean(document.querySelector('.index-bar')?.textContent?.includes('sm_120:')) === expected;
   await page.waitForFunction(isReading, true, { polling: 20 });
   await page.waitForFunction(isReading, false, { polling: 100 });
+  return times;
+}
+
+/** @param {Page} page */
+async function readLargestKernel(page) {
+  await listKernels(page, library);
   await page.locator('.index-bar button').click();
   await page.locator('.filter').pressSequentially('scan', { delay: 100 });
   await page.locator('[role=columnheader] button:text-is("Code")').click();
@@ -57,19 +76,16 @@ function longestTask(trace) {
 }
 
 try {
-  const overviews = [];
-  for (let run = 0; run < 3; run++) overviews.push(await measure((page) => openOverview(page, library)));
+  const runs = [];
+  for (let run = 0; run < 3; run++) runs.push(await measure((page) => listKernels(page, library)));
   const figures = {
-    overview: overviews.sort((a, b) => a.seconds - b.seconds)[1],
+    library: runs.sort((a, b) => a.overview - b.overview)[1],
     kernel: await measure(async (page, browser) => {
       await browser.startTracing(page, { categories: ['toplevel'] });
       await readLargestKernel(page);
       return longestTask(await browser.stopTracing());
     }),
-    wheel: await measure(async (page) => {
-      const progress = page.locator('.opening:has-text(" read")').waitFor();
-      await Promise.all([progress, openOverview(page, wheel)]);
-    }),
+    wheel: await measure((page) => listKernels(page, wheel)),
   };
   console.log(JSON.stringify(figures));
 } finally {

@@ -57,6 +57,8 @@ pub enum Role {
     HeldOut,
     /// It may hold code of NVIDIA's device runtime, so its images are counted and never decoded.
     CountOnly,
+    /// It is here only for the benchmarks.
+    Timed,
 }
 
 impl Wheel {

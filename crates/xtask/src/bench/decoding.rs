@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use cubinscope_sass::Encoding;
 
-use super::sass::{LARGE_IMAGE, cubin};
+use super::sass::cubins::LARGE;
 use crate::report::{self, Checks};
 use crate::shell::{self, command, root};
 use crate::{site, tools, wheels};
@@ -15,7 +15,7 @@ const MOST_SLOWER: f64 = 3.0;
 
 pub fn run() -> Result<()> {
     let code = tools::cached(tools::folder("bench/large.code"), |partial| {
-        let (workspace, mut words) = (wheels::open(&cubin(LARGE_IMAGE)?)?, Vec::new());
+        let (workspace, mut words) = (wheels::open(&LARGE.path()?)?, Vec::new());
         for function in 0..workspace.module(0)?.names().count() {
             words.extend(workspace.function(0, function)?.code().iter().map(|found| found.bits()));
         }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::measure::{Cost, Rounds};
-use super::sass::{LARGE_IMAGE, cubin, instructions};
+use super::measure::{Cost, Spread};
+use super::sass::cubins::{FIVE, instructions};
 use crate::report::{self, Checks, count};
 use crate::shell::{command, run as run_command};
 use crate::tools::{self, Toolkit};
+use crate::wheels;
 
 /// Sizes of a kernel, in loops: a small one that shows the start-up cost, a usual large one, and ten times that.
 const LOOPS: [usize; 3] = [1, 150, 1500];
@@ -27,23 +28,35 @@ pub fn run() -> Result<()> {
         ours
     };
 
-    let columns = ["Cubin", "cubinscope", "nvdisasm", "Less CPU", "Less memory"];
+    let columns = ["Cubin and instructions", "cubinscope", "nvdisasm", "Less CPU", "Less memory"];
     report::table("`sass --source --live` beside `nvdisasm -plr`", &columns);
-    let large = cubin(LARGE_IMAGE)?;
-    // CUDA 13 refuses to analyse what this older toolkit built.
-    let mut nvdisasm = Toolkit::Cuda12.command("nvdisasm")?;
-    let rounds = Rounds::of(&mut ours(&large), nvdisasm.args(["-c", "-plr"]).arg(&large))?;
-    let (cost, theirs) = rounds.median();
-    let (cpu, memory) = (cost.times_less_than(theirs), theirs.memory as f64 / cost.memory as f64);
-    report::row(&[
-        &format!("PyTorch, sm_90, {} instructions", count(instructions(&large)?)),
-        &cost.to_string(),
-        &theirs.to_string(),
-        &rounds.to_string(),
-        &format!("{memory:.0}x"),
-    ]);
-    checks.check(cpu >= TIMES_LESS_CPU, format!("it takes {TIMES_LESS_CPU}x less CPU"));
-    checks.check(memory >= TIMES_LESS_MEMORY, format!("it takes {TIMES_LESS_MEMORY}x less memory"));
+    let mut ratios = Vec::new();
+    for sample in FIVE {
+        let cubin = sample.path()?;
+        // Each toolkit refuses to analyse some of what the other built.
+        let is_new = wheels::open(&cubin)?.module(0)?.toolkit_version() >= Some((13, 0));
+        let toolkit = if is_new { Toolkit::Cuda13 } else { Toolkit::Cuda12 };
+        let mut nvdisasm = toolkit.command("nvdisasm")?;
+        let (cost, theirs) =
+            Cost::in_turns(&mut ours(&cubin), nvdisasm.args(["-c", "-plr"]).arg(&cubin))?;
+        let (cpu, memory) =
+            (cost.times_less_than(theirs), theirs.memory as f64 / cost.memory as f64);
+        report::row(&[
+            &sample.title()?,
+            &cost.to_string(),
+            &theirs.to_string(),
+            &format!("{cpu:.0}x"),
+            &format!("{memory:.0}x"),
+        ]);
+        checks.check(
+            memory >= TIMES_LESS_MEMORY,
+            format!("it takes {TIMES_LESS_MEMORY}x less memory"),
+        );
+        ratios.push(cpu);
+    }
+    let spread = Spread::of(ratios);
+    println!("\nIn CPU, {spread}.");
+    checks.check(spread.median >= TIMES_LESS_CPU, format!("it takes {TIMES_LESS_CPU}x less CPU"));
 
     let columns = ["Instructions", "cubinscope", "CPU for each"];
     report::table("One kernel as it grows", &columns);

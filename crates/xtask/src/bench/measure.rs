@@ -11,9 +11,9 @@ use wait4::Wait4;
 use crate::report::{self, Checks};
 
 /// A quick command is repeated, and one that takes seconds is run once.
-const ENOUGH: Duration = Duration::from_secs(3);
+const ENOUGH: Duration = Duration::from_secs(1);
 const MOST_RUNS: usize = 25;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -40,36 +40,39 @@ impl Cost {
         Ok(runs[runs.len() / 2])
     }
 
+    /// Ours and a peer's, in the round with the median ratio. A shared machine's speed drifts, so they take turns.
+    pub fn in_turns(ours: &mut Command, theirs: &mut Command) -> Result<(Self, Self)> {
+        let mut rounds = [(Self::default(), Self::default()); ROUNDS];
+        for round in &mut rounds {
+            *round = (Self::of(ours)?, Self::of(theirs)?);
+        }
+        rounds.sort_by(|a, b| a.0.times_less_than(a.1).total_cmp(&b.0.times_less_than(b.1)));
+        Ok(rounds[ROUNDS / 2])
+    }
+
     pub fn times_less_than(self, other: Self) -> f64 {
         other.cpu.as_secs_f64() / self.cpu.as_secs_f64()
     }
 }
 
-/// Our cost and a peer's, in rounds. The speed of a shared machine drifts, so the two take turns.
-pub struct Rounds([(Cost, Cost); ROUNDS]);
+/// Of some ratios.
+pub struct Spread {
+    pub median: f64,
+    least: f64,
+    most: f64,
+}
 
-impl Rounds {
-    pub fn of(ours: &mut Command, theirs: &mut Command) -> Result<Self> {
-        let mut rounds = [Default::default(); ROUNDS];
-        for round in &mut rounds {
-            *round = (Cost::of(ours)?, Cost::of(theirs)?);
-        }
-        rounds.sort_by(|a, b| a.0.times_less_than(a.1).total_cmp(&b.0.times_less_than(b.1)));
-        Ok(Self(rounds))
-    }
-
-    /// Ours and theirs, in the round with the median ratio.
-    pub fn median(&self) -> (Cost, Cost) {
-        self.0[ROUNDS / 2]
+impl Spread {
+    pub fn of(mut ratios: Vec<f64>) -> Self {
+        ratios.sort_by(f64::total_cmp);
+        Self { median: ratios[ratios.len() / 2], least: ratios[0], most: ratios[ratios.len() - 1] }
     }
 }
 
-/// The median ratio and the range: `64x (58 to 71)`.
-impl fmt::Display for Rounds {
+impl fmt::Display for Spread {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let [least, median, most] =
-            [0, ROUNDS / 2, ROUNDS - 1].map(|at| self.0[at].0.times_less_than(self.0[at].1));
-        write!(formatter, "{median:.0}x ({least:.0} to {most:.0})")
+        let Self { median, least, most } = self;
+        write!(formatter, "the median is {median:.0}x and the range {least:.0}x to {most:.0}x")
     }
 }
 

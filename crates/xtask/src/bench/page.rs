@@ -1,11 +1,13 @@
 //! The page in Chromium, on PyTorch's 1 GB library and on the wheel that holds it.
 
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::report::{self, Checks};
+use crate::shell::command;
 use crate::site::{self, Build};
 use crate::tools::{self, Toolkit};
 use crate::wheels;
@@ -15,7 +17,7 @@ const LIBRARY: &str = "torch/lib/libtorch_cuda.so";
 /// What `tests/browser/bench.js` prints.
 #[derive(Deserialize)]
 struct Figures {
-    overview: Job,
+    library: Job,
     kernel: Job,
     wheel: Job,
 }
@@ -23,6 +25,9 @@ struct Figures {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Job {
+    /// Seconds from the drop: until images are first named, until the overview, and to the end.
+    first: f64,
+    overview: f64,
     seconds: f64,
     /// Of all the browser's processes.
     cpu_seconds: f64,
@@ -37,32 +42,52 @@ pub fn run() -> Result<()> {
         wheels::members().find(|(_, member)| member.path == LIBRARY).context(LIBRARY)?;
     let library = wheel.unpack(member)?;
     site::dist(&Build::default())?;
-    let start = Instant::now();
-    tools::output(Toolkit::Cuda13.command("cuobjdump")?.arg("-lelf").arg(&library))?;
-    let listing = start.elapsed().as_secs_f64();
+    let listing = seconds(Toolkit::Cuda13.command("cuobjdump")?.arg("-lelf").arg(&library))?;
+    let unzipping = seconds(command("unzip").arg("-tq").arg(wheel.path()?))?;
     let json = tools::output(
         site::node()?.arg("tests/browser/bench.js").arg(&library).arg(wheel.path()?),
     )?;
-    let Figures { overview, kernel, wheel } = serde_json::from_str(&json)?;
+    let Figures { library, kernel, wheel } = serde_json::from_str(&json)?;
 
-    report::table("The page, on PyTorch", &["Job", "Time", "CPU", "Tab's memory"]);
-    for (name, job) in [
-        ("`libtorch_cuda.so`, from drop to overview", &overview),
-        ("Index sm_120, search, open the largest kernel, scroll to its end", &kernel),
-        ("The wheel, from drop to overview", &wheel),
+    let columns = [
+        "File",
+        "First images named",
+        "Overview",
+        "All sm_120 kernels",
+        "CPU",
+        "Tab's memory",
+        "Beside",
+    ];
+    report::table("The page, on PyTorch", &columns);
+    for (name, job, peer) in [
+        ("`libtorch_cuda.so`", &library, format!("`cuobjdump -lelf`: {listing:.1} s")),
+        ("The wheel", &wheel, format!("`unzip -t`: {unzipping:.1} s")),
     ] {
-        let [time, cpu] = [job.seconds, job.cpu_seconds].map(|seconds| format!("{seconds:.1} s"));
-        report::row(&[name, &time, &cpu, &format!("{} MiB", job.memory >> 20)]);
+        let [first, overview, all, cpu] =
+            [job.first, job.overview, job.seconds, job.cpu_seconds].map(|it| format!("{it:.1} s"));
+        let memory = format!("{} MiB", job.memory >> 20);
+        report::row(&[name, &first, &overview, &all, &cpu, &memory, &peer]);
     }
     println!(
-        "\n`cuobjdump -lelf` takes {listing:.1} s. The longest task on the main thread takes {:.0} ms, \
-         {:.0} ms of it CPU.",
-        kernel.task_ms, kernel.task_cpu_ms
+        "\nWith the largest kernel open and scrolled to its end, the tab takes {} MiB. The longest task \
+         on the main thread takes {:.0} ms, {:.0} ms of it CPU.",
+        kernel.memory >> 20,
+        kernel.task_ms,
+        kernel.task_cpu_ms
     );
     let mut checks = Checks::default();
-    checks.check(listing >= 5.0 * overview.seconds, "the overview comes 5x sooner than `-lelf`");
-    checks.check(kernel.memory <= 1 << 30, "the largest kernel takes at most 1 GiB");
+    checks.check(library.first <= 1.0, "there is something to read within 1 s");
+    checks.check(listing >= 5.0 * library.overview, "the overview comes 5x sooner than `-lelf`");
+    checks.check(listing >= 2.0 * library.seconds, "the kernels come 2x sooner than `-lelf`");
+    checks.check(wheel.overview <= 1.5 * unzipping, "the wheel opens in 1.5x of `unzip -t`");
+    checks.check(wheel.seconds <= 2.5 * unzipping, "its kernels come in 2.5x of `unzip -t`");
+    checks.check(kernel.memory.max(wheel.memory) <= 1 << 30, "the tab takes at most 1 GiB");
     checks.check(kernel.task_cpu_ms <= 100.0, "no task holds the main thread for 100 ms");
-    checks.check(wheel.memory <= 2 << 30, "the wheel takes at most 2 GiB");
     checks.finish()
+}
+
+fn seconds(command: &mut Command) -> Result<f64> {
+    let start = Instant::now();
+    tools::output(command)?;
+    Ok(start.elapsed().as_secs_f64())
 }

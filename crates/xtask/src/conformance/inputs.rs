@@ -53,7 +53,7 @@ fn ask<T: serde::de::DeserializeOwned>(program: &Path, what: &str, file: &Path) 
 
 fn compare_images(program: &Path, checks: &mut Checks) -> Result<()> {
     report::table("Images", &["Wheel", "Libraries", "Cubins", "PTX", "Counts and targets equal"]);
-    for wheel in WHEELS.iter() {
+    for wheel in WHEELS.iter().filter(|wheel| wheel.members[0].role != Role::Timed) {
         let Images { images } = ask(program, "list", &wheel.path()?)?;
         let (mut cubins, mut ptx, mut is_equal) = (0, 0, true);
         for member in &wheel.members {
@@ -87,7 +87,7 @@ fn compare_resources(program: &Path, checks: &mut Checks) -> Result<()> {
     report::table("Resources", &["Library", "Functions", "Different"]);
     // On Linux, cuobjdump finds nothing in a DLL.
     let readable = wheels::members().filter(|(wheel, member)| {
-        member.role != Role::CountOnly && wheel.pip_platform != "win_amd64"
+        matches!(member.role, Role::Seed | Role::HeldOut) && wheel.pip_platform != "win_amd64"
     });
     for (wheel, member) in readable {
         let library = wheel.unpack(member)?;
