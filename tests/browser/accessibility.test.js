@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { AxeBuilder } from '@axe-core/playwright';
-import { give, openKernel, pane, TOUR, visit } from './site.js';
+import { give, openKernel, pane, server, TOUR, visit } from './site.js';
 
 /** Views of the examples, each with what it draws last and the part that the others lack. */
 const ANSWERS = [
@@ -16,45 +16,55 @@ const ANSWERS = [
   ['compare&compare=newer', '.aligned-row', '.comparison'],
 ];
 
-/** @param {import('playwright-core').Page} page */
+/**
+ * The themes differ only in colour, so the dark one is checked only for that.
+ * @param {import('playwright-core').Page} page
+ */
 async function seriousFindings(page, part = 'html') {
-  const { violations } = await new AxeBuilder({ page })
-    .include(part)
-    .setLegacyMode()
-    .options({ resultTypes: ['violations'] })
-    .analyze();
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .map(({ id, nodes }) => `${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
-}
-
-for (const colorScheme of /** @type {const} */ (['light', 'dark'])) {
-  test(`the ${colorScheme} theme`, async () => {
-    const page = await visit('', { colorScheme, viewport: { width: 1440, height: 760 } });
-    await give(page, { name: 'empty', buffer: Buffer.alloc(0) });
-    await page.getByRole('alert').waitFor();
-    const findings = await seriousFindings(page);
-
-    await give(page, TOUR[0], TOUR[1]);
-    await page.getByRole('cell', { name: /^damp/ }).waitFor();
-    findings.push(...(await seriousFindings(page)));
-
-    await openKernel(page, 'reduce');
-    await page.getByRole('button', { name: 'Instruction mix' }).click();
-    await pane(page, 'SASS').getByText('ISETP', { exact: true }).first().click();
-    await page.getByRole('list', { name: /Inline chain/ }).waitFor();
-    findings.push(...(await seriousFindings(page)));
-    assert.deepEqual(findings, []);
-  });
-
-  test(`the answers in the ${colorScheme} theme`, async () => {
-    const findings = [];
-    for (const [fragment, selector, part] of ANSWERS) {
-      const page = await visit(`#example=${fragment}`, { colorScheme, viewport: { width: 1100, height: 620 } });
-      await page.locator(selector).first().waitFor();
-      findings.push(...(await seriousFindings(page, part)).map((finding) => `${fragment}: ${finding}`));
-      await page.close();
+  const findings = [];
+  for (const colorScheme of ['dark', 'light']) {
+    await page.emulateMedia({ colorScheme });
+    const axe = new AxeBuilder({ page })
+      .include(part)
+      .setLegacyMode()
+      .options({ resultTypes: ['violations'] });
+    if (colorScheme === 'dark') axe.withRules(['color-contrast', 'link-in-text-block']);
+    for (const { id, impact, nodes } of (await axe.analyze()).violations) {
+      if (impact === 'serious' || impact === 'critical') {
+        findings.push(`${colorScheme}: ${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
+      }
     }
-    assert.deepEqual(findings, []);
-  });
+  }
+  return findings;
 }
+
+test('the first screen, the overview and a kernel', async () => {
+  const page = await visit('', { viewport: { width: 1440, height: 760 } });
+  await give(page, { name: 'empty', buffer: Buffer.alloc(0) });
+  await page.getByRole('alert').waitFor();
+  const findings = await seriousFindings(page);
+
+  await give(page, TOUR[0], TOUR[1]);
+  await page.getByRole('cell', { name: /^damp/ }).waitFor();
+  findings.push(...(await seriousFindings(page)));
+
+  await openKernel(page, 'reduce');
+  await page.getByRole('button', { name: 'Instruction mix' }).click();
+  await pane(page, 'SASS').getByText('ISETP', { exact: true }).first().click();
+  await page.getByRole('list', { name: /Inline chain/ }).waitFor();
+  findings.push(...(await seriousFindings(page)));
+  assert.deepEqual(findings, []);
+});
+
+test('the answers', async () => {
+  const page = await visit('', { viewport: { width: 1100, height: 620 } });
+  const findings = [];
+  for (const [fragment, selector, part] of ANSWERS) {
+    await page.goto(`${server.url}#example=${fragment}`);
+    await page.locator(selector).first().waitFor();
+    findings.push(...(await seriousFindings(page, part)).map((finding) => `${fragment}: ${finding}`));
+    await page.getByRole('button', { name: 'cubinscope' }).click();
+    await page.locator('.welcome').waitFor();
+  }
+  assert.deepEqual(findings, []);
+});

@@ -93,7 +93,7 @@ test('the calculator and its links read sizes as the command line does', async (
   assert.equal(await share.count(), 0);
 });
 
-test('the overview names a debug build, puts unmarked spills first, and explains the sizes of a wheel', async () => {
+test('the overview names a debug build, puts unmarked spills first, and explains the sizes in a zip', async () => {
   const page = await visit();
   await give(page, 'tests/fixtures/cubins/tour.sm_90.debug.cubin');
   await page
@@ -109,7 +109,7 @@ test('the overview names a debug build, puts unmarked spills first, and explains
   await page.getByRole('button', { name: 'Spills' }).click();
   await eventually(async () => assert.equal(await names.last().innerText(), 'spill'));
 
-  await give(page, 'tests/fixtures/gate/spill.whl');
-  await page.getByRole('heading', { name: 'spill.whl' }).waitFor();
+  await give(page, 'tests/fixtures/namesakes/shuffled.old.zip');
+  await page.getByRole('heading', { name: 'shuffled.old.zip' }).waitFor();
   await page.getByText('before the archive was zipped').waitFor();
 });

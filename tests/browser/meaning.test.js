@@ -43,8 +43,10 @@ test('the control column shows a load setting the barrier that its user waits fo
   await pane(page, 'SASS').getByRole('button', { name: 'Control' }).click();
   const bits = (/** @type {RegExp} */ hasText) =>
     pane(page, 'SASS').getByRole('row').filter({ hasText }).locator('.gutter-control').innerText();
-  const barrier = (await bits(/LDG\.E/)).match(/W(\d)/)?.[1];
-  assert.match(await bits(/F2F\.F64\.F32/), new RegExp(`B\\d*${barrier}`));
+  const [, , barrier] = (await bits(/LDG\.E/)).trim().split(' ');
+  const [awaited] = (await bits(/F2F\.F64\.F32/)).trim().split(' ');
+  assert.match(barrier, /^\d$/);
+  assert.ok(awaited.includes(barrier), awaited);
   assert.match(page.url(), /control=1/);
 });
 

@@ -31,7 +31,7 @@ test('a branch leads to its label, and Back returns', async () => {
   await eventually(async () => assert.deepEqual(await selected(page, 'Source'), ['if (i < n)']));
 
   await openKernel(page, 'reduce');
-  const branch = pane(page, 'SASS').getByRole('link').first();
+  const branch = pane(page, 'SASS').getByRole('row').filter({ hasText: 'BSSY' }).getByRole('link').first();
   const label = await branch.textContent();
   await branch.click();
   await pane(page, 'SASS')

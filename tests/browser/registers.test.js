@@ -29,7 +29,7 @@ async function liveCount(page, name, number) {
 }
 
 test('source lines and ranges stand together for a Maxwell kernel with dual issue', async () => {
-  const page = await visit();
+  const page = await visit('#live=1');
   await give(page, 'tests/fixtures/cubins/tour.sm_52.cubin', 'tests/fixtures/src/tour.cu');
   await openKernel(page, 'reduce');
   await pane(page, 'SASS').getByRole('button', { name: 'Lanes' }).click();
@@ -44,7 +44,7 @@ test('source lines and ranges stand together for a Maxwell kernel with dual issu
 });
 
 test('a kernel that spills shows its true demand, and the lines behind it', async () => {
-  const page = await visit('#example=spill&kernel=spill&line=46&lanes=1&drawer=registers');
+  const page = await visit('#example=spill&kernel=spill&line=46&live=1&lanes=1&drawer=registers');
   const drawer = page.getByRole('region', { name: 'Registers' });
   await drawer.getByText('cap 32').waitFor();
   await eventually(async () => {
