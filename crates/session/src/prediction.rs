@@ -25,10 +25,12 @@ const SLICE_STEPS: u64 = 200_000;
 const SETTINGS: [&str; 5] =
     [setting::BLOCK, setting::DYNAMIC_SHARED, setting::GRID, setting::ARGUMENTS, setting::LAUNCH];
 
+/// Those of [`SETTINGS`].
+type SettingValues = Vec<Option<String>>;
+
 #[derive(Default)]
 pub(crate) struct PredictionCache {
-    /// The latest run, with the values of [`SETTINGS`] that it is for.
-    latest: RefCell<Option<(Vec<Option<String>>, Run)>>,
+    latest: RefCell<Option<(SettingValues, Run)>>,
     /// It only grows, so that no field of the form goes away while it is typed in.
     wanted_arguments: RefCell<BTreeSet<u32>>,
 }
@@ -113,7 +115,7 @@ impl Session {
         predicted
     }
 
-    fn run_settings(&self) -> Vec<Option<String>> {
+    fn run_settings(&self) -> SettingValues {
         SETTINGS.iter().map(|&name| self.settings.get(name).cloned()).collect()
     }
 

@@ -14,6 +14,8 @@ const SECTOR_BYTES: i64 = 32;
 
 /// The lanes that take part, each with its address.
 type Lanes = Vec<(u32, i64)>;
+/// Where an address moves, if the remedy has this layout.
+type Layout = fn(&Remedy, u64) -> Option<u64>;
 
 /// The access as it is, and then under each layout of the remedy.
 pub(super) fn plots(
@@ -41,7 +43,7 @@ pub(super) fn plots(
 
     // A layout moves addresses, so it cannot be drawn from their distances alone.
     if let Some(remedy) = remedy.filter(|_| !trace.relative) {
-        let layouts: [(_, fn(&Remedy, u64) -> Option<u64>); 2] =
+        let layouts: [(_, Layout); 2] =
             [("Padded", Remedy::padded), ("Swizzled", Remedy::swizzled)];
         for (name, place) in layouts {
             let moved =
