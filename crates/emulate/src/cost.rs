@@ -47,6 +47,9 @@ pub enum Service {
 impl Request {
     pub fn new(addresses: &[u64; LANES], lanes: u32, bytes: u32) -> Self {
         let alignment = !(u64::from(bytes).next_power_of_two() - 1);
+        if lanes == Mask::MAX {
+            return Self { addresses: addresses.map(|address| address & alignment), lanes, bytes };
+        }
         let address =
             |lane: usize| if lanes >> lane & 1 == 1 { addresses[lane] & alignment } else { 0 };
         Self { addresses: std::array::from_fn(address), lanes, bytes }

@@ -118,6 +118,16 @@ impl Lanes {
         Self { bits: [bits; LANES], ..Self::ZERO }
     }
 
+    /// Becomes one value in all lanes, without building another first.
+    #[inline]
+    pub fn fill(&mut self, bits: Option<u64>, origin: Origin) {
+        (self.known, self.relative, self.origin) = (0, 0, origin);
+        if let Some(bits) = bits {
+            self.bits.fill(bits);
+            self.known = Mask::MAX;
+        }
+    }
+
     pub fn unknown(origin: Origin) -> Self {
         Self { known: 0, origin, ..Self::ZERO }
     }

@@ -76,15 +76,15 @@ fn addresses(request: &Request) -> impl Iterator<Item = u64> {
 fn arrays<'a>(traces: &'a BTreeMap<usize, Trace>, trials: &'a Cell<u32>) -> Vec<Array<'a>> {
     let mut parts = Vec::new();
     for (&row, trace) in traces {
-        let starts = trace.iter().flat_map(|(request, _)| addresses(request));
+        let starts = trace.keys().flat_map(|(request, _)| addresses(request));
         let ends = trace
-            .iter()
+            .keys()
             .flat_map(|(request, _)| addresses(request).map(|at| at + u64::from(request.bytes)));
         if let (Some(start), Some(end)) = (starts.min(), ends.max()) {
             parts.push(Array {
                 bytes: start..end,
                 rows: vec![row],
-                requests: trace.iter().collect(),
+                requests: trace.keys().collect(),
                 trials,
             });
         }

@@ -8,14 +8,14 @@ mod control;
 mod skip;
 mod traffic;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::mem::take;
 use std::sync::Arc;
 
 use cubinscope_sass::Space;
 use foldhash::fast::FixedState;
 
-use crate::cost::{Request, Service};
+use crate::cost::{Cost, Request, Service};
 use crate::lanes::{Lanes, Mask, Origin};
 use crate::launch::Sample;
 use crate::memory::Cells;
@@ -28,8 +28,8 @@ pub(crate) use block::Block;
 /// So many words of memory are read, written or cleared in the time of one step.
 const WORDS_IN_STEP: usize = 16;
 
-/// The distinct requests of one instruction to shared memory.
-pub(crate) type Trace = HashSet<(Request, Service), FixedState>;
+/// The distinct requests of one instruction to shared memory, with what each costs.
+pub(crate) type Trace = HashMap<(Request, Service), Cost, FixedState>;
 
 /// What lasts for the whole launch, and what the warps of the current block share.
 pub(crate) struct Machine {

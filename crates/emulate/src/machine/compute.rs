@@ -18,10 +18,10 @@ impl Machine {
             let (before, rest) = it.warp.slots.split_at_mut(slot);
             let out = &mut rest[0];
             match *node {
-                Node::Literal(bits) => *out = Lanes::splat(bits),
+                Node::Literal(bits) => out.fill(Some(bits), Origin::default()),
                 Node::Constant(ty, bank, None, offset) => {
                     let (bits, origin) = self.constant(it.row, ty, bank, offset.into());
-                    *out = bits.map_or(Lanes::unknown(origin), Lanes::splat);
+                    out.fill(bits, origin);
                 }
                 Node::Constant(ty, bank, Some(offsets), _) => {
                     *out = self.indexed_constant(it.row, ty, bank, &before[offsets], lanes);
@@ -157,8 +157,15 @@ fn evaluate(operator: Operator, ty: Type, [a, b, c]: [&[u64; LANES]; 3], out: &m
         };
     }
     match (operator, ty) {
+        // Vector code shifts all lanes by one count.
+        (ShiftLeft, _) if b.iter().all(|&count| count == b[0]) => {
+            out.bits = a.map(|bits| ShiftLeft.evaluate(U64, [bits, b[0], 0]) & ty.mask());
+        }
         (Add, _) => all_lanes!(Add, ty),
         (Subtract, _) => all_lanes!(Subtract, ty),
+        (Negate, U32 | S32) => all_lanes!(Negate, U32),
+        (Absolute, S32) => all_lanes!(Absolute, S32),
+        (Multiply, U32 | S32) => all_lanes!(Multiply, U32),
         (Multiply, _) => all_lanes!(Multiply, ty),
         (Carry, U32) => all_lanes!(Carry, U32),
         (And, _) => all_lanes!(And, ty),
@@ -171,8 +178,10 @@ fn evaluate(operator: Operator, ty: Type, [a, b, c]: [&[u64; LANES]; 3], out: &m
         (ShiftLeft, _) => all_lanes!(ShiftLeft, ty),
         (ShiftRight, U32 | U64) => all_lanes!(ShiftRight, U64),
         (ShiftRight, S32) => all_lanes!(ShiftRight, S32),
+        (ShiftRight, S64) => all_lanes!(ShiftRight, S64),
         (Convert(S32, mode), U64) => all_lanes!(Convert(S32, mode), U64),
         (Convert(U32 | Bool, _), U32 | U64) => out.bits = *a,
+        (Compare(comparison), U64) => all_lanes!(Compare(comparison), U64),
         (Compare(comparison), U32) => all_lanes!(Compare(comparison), U32),
         (Compare(comparison), S32) => all_lanes!(Compare(comparison), S32),
         _ => {

@@ -35,8 +35,10 @@ impl Targets {
             given if given == space => request.lanes,
             _ => 0,
         });
-        for lane in each(shared) {
-            request.addresses[lane] &= SHARED_OFFSET_MASK;
+        if shared == request.lanes {
+            request.addresses = request.addresses.map(|address| address & SHARED_OFFSET_MASK);
+        } else {
+            each(shared).for_each(|lane| request.addresses[lane] &= SHARED_OFFSET_MASK);
         }
         Self {
             request,
@@ -122,9 +124,9 @@ impl Machine {
             }
             let own = targets.shared & !self.remote_lanes(it.warp, at);
             if own != 0 {
-                let request = targets.only(own);
-                self.add(it, Space::Shared, &request, request.wavefronts(service), false);
-                self.trace(it.row, request, service);
+                let access = (targets.only(own), service);
+                let cost = self.trace(it.row, &access);
+                self.add(it, Space::Shared, &access.0, cost, false);
             }
         }
         targets
@@ -184,7 +186,7 @@ impl Machine {
     ) {
         self.has_whole_traces &= to.unknown == 0;
         if to.unknown == 0 && it.guard.unsure == 0 {
-            self.trace(it.row, to.request.clone(), Service::Store);
+            self.trace(it.row, &(to.request.clone(), Service::Store));
         }
         let origin = from.origin.union(to.origin).union(reads.origin);
         let patterns = Pattern::of(it.warp, at[0], from).zip(Pattern::of(it.warp, at[1], to));
@@ -238,11 +240,18 @@ impl Machine {
         }
     }
 
-    fn trace(&mut self, row: usize, request: Request, service: Service) {
+    /// Notes a request to shared memory, and gives its wavefronts. Loops repeat the same few.
+    fn trace(&mut self, row: usize, access: &(Request, Service)) -> Cost {
+        let trace = self.traces.entry(row).or_default();
+        if let Some(&cost) = trace.get(access) {
+            return cost;
+        }
+        let cost = access.0.wavefronts(access.1);
         self.has_whole_traces &= self.traced < MOST_TRACED && self.global.is_none();
         if self.has_whole_traces {
-            self.traced +=
-                usize::from(self.traces.entry(row).or_default().insert((request, service)));
+            trace.insert(access.clone(), cost);
+            self.traced += 1;
         }
+        cost
     }
 }

@@ -167,7 +167,8 @@ impl Score {
         let note = |verdicts: &mut Verdicts, fields: Range<usize>, may_differ| {
             let verdict = judge(&ours[fields.clone()], &theirs[fields.clone()], may_differ);
             // Padding and code that did not run would only flatter the figures.
-            if theirs[fields].iter().any(|&count| count > 0) || verdict >= Verdict::Estimated {
+            let shows = if fields == GUARDS { EXECUTIONS } else { fields };
+            if theirs[shows].iter().any(|&count| count > 0) || verdict >= Verdict::Estimated {
                 verdicts[verdict as usize] += 1;
             }
             verdict
