@@ -8,6 +8,8 @@
 #define FULL_MASK 0xffffffffu
 #pragma nv_diag_suppress 175, 177, 186, 550
 
+extern __shared__ __align__(16) uint8_t dynamic_shared[];
+
 HELPER void __assertfail(uint8_t* test, uint8_t* file, unsigned line, uint8_t* function, uint64_t) {
     printf("%s:%u: %s: Assertion `%s` failed.\n", file, line, function, test);
     __trap();
@@ -26,8 +28,12 @@ template <class T> HELPER bool carry(T a, T b, T c) { return T(a + b) < a || T(a
 template <class T> HELPER bool is_unordered(T a, T b) { return !(a <= b) && !(a >= b); }
 template <class T> HELPER bool is_less_or_greater(T a, T b) { return a < b || a > b; }
 
-template <class T> HELPER bool is_same_sync(unsigned mask, T x) { return __match_any_sync(mask, (unsigned long long)x) == (mask & __activemask()); }
-template <class T> HELPER T first_sync(unsigned mask, T x) { return __shfl_sync(mask, x, __ffs(mask & __activemask()) - 1); }
+template <class T> HELPER bool is_same_sync(unsigned mask, T x) {
+    return __match_any_sync(mask, (unsigned long long)x) == (mask & __activemask());
+}
+template <class T> HELPER T first_sync(unsigned mask, T x) {
+    return __shfl_sync(mask, x, __ffs(mask & __activemask()) - 1);
+}
 
 // A subnormal number becomes a zero of its sign.
 HELPER float flush(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }

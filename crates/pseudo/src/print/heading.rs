@@ -235,6 +235,8 @@ impl Printer<'_> {
         let program = self.program;
         let used = || (0..).zip(&program.routines).filter(|routine| routine.1.is_used);
         let has_callees = used().count() > 1;
+        // nvcc wants one type for all declarations of dynamic shared memory in a file.
+        let is_pointer = self.is_compilable && program.section.shared == 0;
         if !self.is_compilable {
             self.comments();
         }
@@ -244,7 +246,7 @@ impl Printer<'_> {
         for (index, ty) in &mut self.parameters.passed {
             ty.clone_from(&structures[*index]);
         }
-        if has_callees {
+        if has_callees && !is_pointer {
             self.shared_array();
         }
         for (index, routine) in
@@ -270,7 +272,7 @@ impl Printer<'_> {
             self.put(" {");
             let last = self.lines.current();
             self.lines.enter(last);
-            if index == 0 && !has_callees {
+            if index == 0 && !has_callees || is_pointer {
                 self.shared_array();
             }
             if index == 0 && self.parameters.uses_local {
@@ -289,13 +291,14 @@ impl Printer<'_> {
     }
 
     fn shared_array(&mut self) {
-        if self.parameters.uses_shared {
-            let size = self.program.section.shared;
-            self.array(
-                if size == 0 { "extern __shared__ " } else { "__shared__ " },
-                Space::Shared,
-                size,
-            );
+        let (size, ty) = (self.program.section.shared, self.types.shared);
+        match size {
+            _ if !self.parameters.uses_shared => {}
+            0 if self.is_compilable => {
+                self.lines.whole(&format!("{ty}* shared = ({ty}*)dynamic_shared;"))
+            }
+            0 => self.array("extern __shared__ ", Space::Shared, size),
+            _ => self.array("__shared__ ", Space::Shared, size),
         }
     }
 

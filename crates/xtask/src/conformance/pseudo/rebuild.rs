@@ -4,7 +4,7 @@ use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cubinscope_core::{CudaFile, CudaPart, Function};
 
 use crate::shell::root;
@@ -52,9 +52,11 @@ fn together(parts: &[&CudaPart], arch: &str) -> Result<Vec<Built>> {
         file.add(part, &mut text);
     }
     match compile(&text, arch)? {
-        Err(_) if parts.len() > 1 => {
+        Err(complaints) if parts.len() > 1 => {
             let (first, second) = parts.split_at(parts.len() / 2);
-            Ok([together(first, arch)?, together(second, arch)?].concat())
+            let halves = [together(first, arch)?, together(second, arch)?].concat();
+            ensure!(halves.iter().any(Result::is_err), "kernels compile only apart: {complaints}");
+            Ok(halves)
         }
         Err(complaints) => {
             let first =
