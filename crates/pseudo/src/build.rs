@@ -131,7 +131,7 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         builder.block(builder.program.values.dominance.order[at]);
     }
     let mut program = builder.program;
-    // What follows a call that does not return may now be out of reach.
+    // What follows a trap may now be out of reach.
     if program.blocks.iter().any(|block| block.end == End::Trap) {
         program.values.dominance = Dominance::of(&program.blocks, &entries);
         for list in program.routines.iter_mut().flat_map(|it| [&mut it.calls, &mut it.returns]) {
@@ -156,7 +156,9 @@ impl Builder<'_> {
             return;
         }
         for row in rows {
-            self.instruction(row);
+            if self.program.blocks[block].end != End::Trap {
+                self.instruction(row);
+            }
         }
         self.begin(last_row);
         match call {

@@ -42,7 +42,7 @@ pub(crate) enum End {
     Switch(Vec<Vec<u64>>),
     Return,
     Exit,
-    /// After a call that does not return.
+    /// After a trap, or a call that does not return.
     Trap,
     /// After a jump to an unknown place, or the end of the code.
     #[default]

@@ -214,7 +214,12 @@ impl Printer<'_> {
         let is_open = self.open(Level::Any, level);
         // The side that does something reads better first.
         let holds = if self.is_inline(test) {
-            !is_negated_in_c(self.values.key(test))
+            let key = self.values.key(test);
+            let is_negated = |id| self.is_inline(id) && is_negated_in_c(self.values.key(id));
+            let are_negated =
+                key.op == Op::Apply(And) && key.args[..2].iter().all(|&it| is_negated(it));
+            !is_negated(test)
+                && !are_negated
                 && (self.values.bits(a).is_none() || self.values.bits(b).is_some())
         } else {
             !self.is_flipped(test)

@@ -39,6 +39,11 @@ impl Values {
             Multiply => self.simplify_multiply(ty, a, b),
             Negate => self.simplify_negate(ty, a),
             ShiftLeft | ShiftRight => self.simplify_shift(operator, ty, a, b),
+            Or if let Some(copied) = self.copied_sign(a, b) => Some(copied),
+            Round(mode) => self.rounded(mode, a),
+            Convert(Type::F32, mode) if !ty.is_float() => {
+                self.rounded(mode, a).map(|whole| self.apply(operator, ty, &[whole]))
+            }
             And | Or | Xor => self.simplify_logic(operator, ty, a, b),
             Not => self.applied(Not, a).map(|inner| inner[0]),
             Compare(comparison) => self.simplify_compare(comparison, ty, a, b),

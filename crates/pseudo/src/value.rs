@@ -140,7 +140,7 @@ impl Key {
                 | Convert(..) | Round(_) | Saturate | Flush | Approximate(_) => 1,
                 _ => 2,
             },
-            Op::Divide | Op::Remainder => 2,
+            Op::Divide | Op::Remainder | Op::Library(Library::CopySign) => 2,
             Op::Bank(_) | Op::Constant | Op::SquareRoot | Op::Element(_) => 1,
             Op::Copy | Op::Output | Op::Library(_) => 1,
             _ => 0,

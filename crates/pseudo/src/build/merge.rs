@@ -9,7 +9,7 @@ use crate::simplify::SlowPath;
 use crate::value::{Id, Op, Site};
 
 impl Builder<'_> {
-    /// False if only calls that do not return lead there.
+    /// False if every way there ends in a trap.
     pub(super) fn enter(&mut self, block: usize) -> bool {
         let (dominance, blocks) = (&self.program.values.dominance, &self.program.blocks);
         let mut from = dominance.forward_predecessors(block).to_vec();

@@ -93,7 +93,12 @@ impl Builder<'_> {
     pub(super) fn cooperative(&mut self, effect: &Effect) {
         let transposed = |is_transposed| if is_transposed { ".trans" } else { "" };
         match effect {
-            Effect::Trap => drop(self.named("__trap", Helper::Builtin, &[], &[])),
+            Effect::Trap => {
+                self.named("__trap", Helper::Builtin, &[], &[]);
+                if self.guard == Id::TRUE {
+                    self.end_here();
+                }
+            }
             Effect::SyncWarp(lanes) => self.sync_warp(lanes),
             Effect::Barrier { kind, number, threads } => {
                 self.barrier(kind, number, threads.as_ref())

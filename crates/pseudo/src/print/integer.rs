@@ -15,6 +15,9 @@ const LARGEST_FACTOR: u64 = 1 << 13;
 impl Printer<'_> {
     pub(super) fn integer_type(&self, id: Id) -> Ty {
         let key = self.values.key(id);
+        if let Some(quotient) = self.remainder_of(id) {
+            return Ty::of(self.values.key(quotient).ty);
+        }
         let is_sign_free = matches!(
             key.op,
             Op::Apply(Add | Subtract | Multiply | Negate | And | Or | Xor | Not | ShiftLeft)
@@ -54,6 +57,18 @@ impl Printer<'_> {
             return None;
         }
         [b, a].into_iter().find(|&operand| is_widened(operand))
+    }
+
+    /// The quotient in `a - a / b * b`. It differs from `a % b` only where both are undefined.
+    fn remainder_of(&self, id: Id) -> Option<Id> {
+        let [a, product, _] = self.values.applied(Subtract, id).filter(|_| !self.is_compilable)?;
+        let [x, y, _] =
+            self.values.applied(Multiply, product).filter(|_| self.is_inline(product))?;
+        let divides = |&(quotient, divisor): &(Id, Id)| {
+            let key = self.values.key(quotient);
+            key.op == Op::Divide && !key.ty.is_float() && key.args[..2] == [a, divisor]
+        };
+        [(x, y), (y, x)].into_iter().find(divides).map(|it| it.0)
     }
 
     /// The `x` of `31 - highest_bit(x)`.
@@ -104,6 +119,10 @@ impl Printer<'_> {
         let ([a, b, c], ty) = (key.args, Ty::of(key.ty));
         let ptx = |opcode| format!("{opcode}.{}", suffix(key.ty));
         let is_wide = key.ty.bits() == u64::BITS;
+        if let Some(quotient) = self.remainder_of(id) {
+            self.note_row_of(b);
+            return self.division(quotient, " % ", level);
+        }
         if let Some(x) = self.counted_zeros(id) {
             self.note_row_of(b);
             return self.call("__clz", &[(x, Ty::INT)]);
@@ -125,13 +144,8 @@ impl Printer<'_> {
                     &[(a, ty), (b, ty)],
                 );
             }
-            Op::Divide | Op::Remainder => {
-                let is_open = self.open(Level::Product, level);
-                self.value(a, ty, Level::Product);
-                self.put(if key.op == Op::Divide { " / " } else { " % " });
-                self.beside(b, ty, Level::Prefix);
-                self.close(is_open);
-            }
+            Op::Divide => self.division(id, " / ", level),
+            Op::Remainder => self.division(id, " % ", level),
             Op::Apply(operator @ (Min | Max)) => {
                 let name = if operator == Min { "min" } else { "max" };
                 if self.is_compilable && is_wide {
@@ -171,6 +185,15 @@ impl Printer<'_> {
             }
             _ => self.infix(id, level),
         }
+    }
+
+    fn division(&mut self, id: Id, operator: &str, level: Level) {
+        let key = self.values.key(id);
+        let is_open = self.open(Level::Product, level);
+        self.value(key.args[0], Ty::of(key.ty), Level::Product);
+        self.put(operator);
+        self.beside(key.args[1], Ty::of(key.ty), Level::Prefix);
+        self.close(is_open);
     }
 
     /// The second operand, after one of just this type. Beside an unsigned one, C++ converts it.

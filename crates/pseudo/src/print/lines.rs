@@ -6,6 +6,7 @@ use super::Printer;
 use crate::{Listing, Statement};
 
 const INDENT: &str = "    ";
+pub(super) const FOR: &str = "for (";
 pub(super) const TIE: &str = "tie(";
 const NO_LINE: u32 = u32::MAX;
 /// Declarations are packed into lines of up to so many characters.
@@ -43,6 +44,7 @@ pub(super) struct Lines {
 pub(super) struct Extent {
     scope: usize,
     first_line: usize,
+    last_line: usize,
 }
 
 impl Lines {
@@ -118,8 +120,9 @@ impl Lines {
 
     /// Widens an extent to the current line.
     pub fn extend(&self, extent: Option<Extent>) -> Extent {
-        let Some(Extent { mut scope, first_line }) = extent else {
-            return Extent { scope: self.scope, first_line: self.lines.len() - 1 };
+        let last_line = self.current();
+        let Some(Extent { mut scope, first_line, .. }) = extent else {
+            return Extent { scope: self.scope, first_line: last_line, last_line };
         };
         // Scopes are numbered in the order of the text, so an outer one has a lower number.
         let mut other = self.scope;
@@ -127,7 +130,18 @@ impl Lines {
             let inner = if scope > other { &mut scope } else { &mut other };
             *inner = self.scopes[*inner].parent;
         }
-        Extent { scope, first_line }
+        Extent { scope, first_line, last_line }
+    }
+
+    /// Whether a variable starts in the head of a `for`, and is not needed after it.
+    fn is_counter(&self, name: &str, extent: Extent) -> bool {
+        let line = &self.lines[extent.first_line];
+        let rest =
+            self.text[line.start..].strip_prefix(FOR).and_then(|rest| rest.strip_prefix(name));
+        rest.is_some_and(|rest| rest.starts_with(" = "))
+            && self.lines[extent.first_line + 1..=extent.last_line]
+                .iter()
+                .all(|it| it.scope > line.scope)
     }
 
     /// The line before which a variable is declared. With `at_top`, that is its function's first.
@@ -148,7 +162,7 @@ impl Printer<'_> {
         let at_top =
             self.is_compilable && self.listing.gotos > 0 || self.values.dominance.has_irreducible();
         let mut is_declared_inline = vec![false; lines.lines.len()];
-        let mut apart = Vec::new();
+        let (mut apart, mut counters) = (Vec::new(), Vec::new());
         for (index, variable) in variables.iter().enumerate() {
             let Some(extent) = variable.extent.filter(|_| !variable.is_parameter) else { continue };
             let anchor = lines.anchor(extent, at_top);
@@ -160,13 +174,17 @@ impl Printer<'_> {
             };
             let is_defined =
                 *defines == Some(index) || ties.contains(&index) && ties.iter().all(starts_here);
-            if !at_top && anchor == extent.first_line && is_defined {
+            if !at_top && anchor == extent.first_line && lines.is_counter(&variable.name, extent) {
+                counters.push((anchor, variable.ty));
+            } else if !at_top && anchor == extent.first_line && is_defined {
                 is_declared_inline[anchor] = true;
             } else {
                 apart.push((anchor, variable.ty.to_string(), index));
             }
         }
         apart.sort_unstable();
+        // Variables are in the order of the text, and so are these.
+        let mut counters = counters.into_iter().peekable();
         let mut text = String::with_capacity(lines.text.len() * 3 / 2);
         let (mut numbers, mut number) = (Vec::with_capacity(lines.lines.len()), 0);
         let mut groups = apart.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1)).peekable();
@@ -185,6 +203,9 @@ impl Printer<'_> {
                 (true, Some(variable), _) => write!(text, "{} {own}", variables[variable].ty),
                 (true, None, Some((tie, rest))) => {
                     write!(text, "auto [{}]{rest}", &tie[TIE.len()..])
+                }
+                _ if let Some((_, ty)) = counters.next_if(|it| it.0 == at) => {
+                    write!(text, "{FOR}{ty} {}", &own[FOR.len()..])
                 }
                 _ => text.write_str(own),
             };

@@ -2,6 +2,7 @@
 
 use cubinscope_semantics::Operator::*;
 
+use super::lines::FOR;
 use super::{Level, Printer};
 use crate::cfg::End;
 use crate::structure::{Repeat, Statement, Test};
@@ -333,7 +334,7 @@ impl Printer<'_> {
                 self.put(")");
             }
             Repeat::For(start, test, step) => {
-                self.put("for (");
+                self.put(FOR);
                 if let Some(start) = start {
                     self.simple(&Statement::Move(start));
                 }

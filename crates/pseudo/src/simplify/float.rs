@@ -14,6 +14,8 @@ pub(crate) enum Library {
     Exp2,
     Log2,
     ReciprocalRoot,
+    CopySign,
+    Round,
     FindFirstSet,
 }
 
@@ -26,6 +28,8 @@ impl Library {
             Self::Exp2 => "exp2f",
             Self::Log2 => "__log2f",
             Self::ReciprocalRoot => "rsqrtf",
+            Self::CopySign => "copysignf",
+            Self::Round => "roundf",
             Self::FindFirstSet => "__ffs",
         }
     }
@@ -135,6 +139,37 @@ impl Values {
             && self.with_float(times, scaled, factor) == Some(x);
         Some(()).filter(|_| is_scaled && is_mended)?;
         Some(self.node(Op::Library(library), Type::F32, &[x]))
+    }
+
+    /// The sign of one word with the rest of another, where either is known to be a float.
+    pub(super) fn copied_sign(&mut self, a: Id, b: Id) -> Option<Id> {
+        let sign = Type::F32.sign_bit();
+        let (from, size) = [(a, b), (b, a)].into_iter().find_map(|(signed, rest)| {
+            let (from, _) = self.with_literal(And, signed).filter(|it| it.1 == sign)?;
+            let masked = self.with_literal(And, rest).filter(|it| it.1 == sign - 1).map(|it| it.0);
+            Some((
+                from,
+                masked
+                    .or(Some(rest).filter(|&it| self.is_float(it, 0.5) || self.is_float(it, 1.0)))?,
+            ))
+        })?;
+        let is_float =
+            [from, size].iter().any(|&it| self.ty(it) == Type::F32) || self.bits(size).is_some();
+        Some(()).filter(|_| is_float && self.ty(a) == Type::U32)?;
+        Some(self.node(Op::Library(Library::CopySign), Type::F32, &[size, from]))
+    }
+
+    /// What is about to be cut to a whole number, as `roundf` if it is `x + copysignf(0.5f, x)`.
+    pub(super) fn rounded(&mut self, mode: Mode, sum: Id) -> Option<Id> {
+        let cutting = Mode { rounding: Rounding::TowardZero, ..Mode::default() };
+        let [a, b, _] = self.applied(FloatAdd(cutting), sum).filter(|_| mode == cutting)?;
+        let (x, _) = [(a, b), (b, a)].into_iter().find(|&(x, half)| {
+            let key = self.key(half);
+            key.op == Op::Library(Library::CopySign)
+                && self.is_float(key.args[0], 0.5)
+                && key.args[1] == x
+        })?;
+        Some(self.node(Op::Library(Library::Round), Type::F32, &[x]))
     }
 
     pub(super) fn simplify_approximate(

@@ -4,7 +4,7 @@ use crate::build::Program;
 use crate::cfg::End;
 use crate::plan::Plan;
 
-/// How many statements before a failed assertion may be written more than once.
+/// How many statements before a trap may be written more than once.
 const MOST_REPEATED: usize = 2;
 
 pub(super) struct Layout {
