@@ -1,10 +1,10 @@
-//! The JSON of `list`, `size` and `occupancy`.
+//! The JSON of `list`, `size`, `occupancy`, `ptx` and `extract`.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Image, Occupancy, SizeRow, Target};
+use crate::{Disclosure, Image, Occupancy, SizeRow, Target};
 
 #[derive(Serialize)]
 pub struct ImageList<'a> {
@@ -26,6 +26,11 @@ pub struct FunctionRef<'a> {
     pub demangled: Arc<str>,
 }
 
+#[derive(Serialize)]
+pub struct OccupancyList<'a> {
+    pub results: Vec<OccupancyResult<'a>>,
+}
+
 /// One of the `results` of `occupancy`.
 #[derive(Serialize)]
 pub struct OccupancyResult<'a> {
@@ -44,4 +49,28 @@ pub enum OccupancySubject<'a> {
         name: (),
         arch: Target,
     },
+}
+
+/// One of the `images` of `ptx`.
+#[derive(Serialize)]
+pub struct PtxImage<'a> {
+    pub index: usize,
+    pub arch: Option<Target>,
+    /// The whole module, whatever `--kernel` says, so that line numbers hold.
+    pub text: &'a str,
+    pub functions: Vec<PtxFunction<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct PtxFunction<'a> {
+    pub name: &'a str,
+    pub first_line: u32,
+    pub last_line: u32,
+}
+
+#[derive(Serialize)]
+pub struct Extraction<'a> {
+    #[serde(flatten)]
+    pub disclosure: &'a Disclosure,
+    pub snippet: &'a str,
 }

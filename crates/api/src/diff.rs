@@ -1,10 +1,12 @@
 //! What differs between two builds.
 
 mod loops;
+mod report;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::loops::LoopChange;
+pub use self::report::{AlignedInstruction, FunctionDiff};
 use crate::words::{count, file_name};
 use crate::{ImageKind, Location, Target, TokenKind};
 

@@ -24,12 +24,16 @@ mod mix;
 pub mod prediction;
 pub mod profile;
 mod pseudo;
+mod resources;
 mod served;
 mod target;
 mod token;
 pub mod words;
 
-pub use answers::{FunctionRef, ImageList, OccupancyResult, OccupancySubject, SizeList};
+pub use answers::{
+    Extraction, FunctionRef, ImageList, OccupancyList, OccupancyResult, OccupancySubject,
+    PtxFunction, PtxImage, SizeList,
+};
 pub use breakpoint::{CodeLocation, LineAnswer, LineStatus};
 pub use check::{CheckReport, Identity, Unchecked};
 pub use count::{Cost, CountRow, Counts, InlinedCall};
@@ -47,6 +51,7 @@ pub use location::Location;
 pub use loops::{BusyUnit, Floor, FloorLimit, Loop, Spills};
 pub use mix::{Accesses, ClassCount, Mix, MnemonicCount, Operation, Traffic, accesses_in_words};
 pub use pseudo::{FunctionPseudo, PseudoStatement};
+pub use resources::{CalleeSpills, FunctionResources, ImageBuild, NamedResources};
 pub use served::Served;
 pub use target::{BadTarget, Features, Gencode, Target};
 pub use token::TokenKind;

@@ -3,7 +3,6 @@
 mod commands;
 mod files;
 mod gate;
-mod json;
 mod launch;
 mod output;
 mod parallel;

@@ -20,7 +20,7 @@ pub use self::labels::{Label, Labels};
 pub use self::notes::{ConstantReads, Remarks};
 pub use self::ptx::PtxView;
 pub(crate) use self::ptx::ptx_token_kind;
-pub use self::resources::{FunctionResources, ImageBuild};
+pub use self::resources::{resources_csv_header, resources_csv_row};
 use crate::{Error, Module};
 
 /// One function. A row is the index of an instruction; a function of a PTX image has none.

@@ -53,8 +53,8 @@ pub use extract::Extract;
 pub use findings::{Joining, line_info_recipes};
 pub use frames::{Chains, bare_name, own_frame};
 pub use function::{
-    ConstantReads, FrameRef, Function, FunctionResources, ImageBuild, Label, Labels, PtxView,
-    Remarks, token_kind,
+    ConstantReads, FrameRef, Function, Label, Labels, PtxView, Remarks, resources_csv_header,
+    resources_csv_row, token_kind,
 };
 pub use holders::{Holder, Origin};
 pub use launch::{Launch, LaunchOptions, gpu_classes};

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use cubinscope_api::FunctionResources;
 use cubinscope_api::words::count;
+use cubinscope_core::{resources_csv_header, resources_csv_row};
 use cubinscope_protocol::{
     Answers, CsvPart, CsvRow, ExportCsv, Fact, ListFacts, Refusal, StripFact, Tab, Tone,
 };
 
 use crate::{Session, View};
-use cubinscope_core::{FunctionResources, ImageBuild};
 
 /// The facts of [`FunctionResources::other_facts`] that change how a kernel may be launched.
 const IN_STRIP: [&str; 3] = ["Launch bounds", "Block size", "Cluster"];
@@ -18,7 +19,7 @@ const PART_BYTES: u64 = 4 << 20;
 
 fn resources(view: &View) -> Option<FunctionResources> {
     let module = view.function.module();
-    FunctionResources::of(module, view.function.index(), Arc::new(ImageBuild::of(module)))
+    module.function_resources(view.function.index(), Arc::new(module.build()))
 }
 
 pub(crate) fn facts(_: &Session, view: &View) -> Vec<StripFact> {
@@ -48,8 +49,7 @@ impl Answers<ListFacts> for Session {
 
 impl Answers<ExportCsv> for Session {
     fn answer(&self, ExportCsv { list, from }: ExportCsv) -> Result<CsvPart, Refusal> {
-        let mut part =
-            CsvPart { header: FunctionResources::csv_header(), rows: Vec::new(), next: None };
+        let mut part = CsvPart { header: resources_csv_header(), rows: Vec::new(), next: None };
         let catalog = self.catalog.borrow();
         let Some(target) = catalog.target(list.arch) else { return Ok(part) };
         let ranks: HashMap<_, _> = self
@@ -76,12 +76,12 @@ impl Answers<ExportCsv> for Session {
                 continue;
             }
             let module = self.workspace.load(of_image[0].id.image as usize, Vec::new())?;
-            let build = Arc::new(ImageBuild::of(&module));
+            let build = Arc::new(module.build());
             for (rank, entry) in passing {
                 if let Some(resources) =
-                    FunctionResources::of(&module, entry.id.index as usize, build.clone())
+                    module.function_resources(entry.id.index as usize, build.clone())
                 {
-                    part.rows.push(CsvRow { rank, text: resources.csv() });
+                    part.rows.push(CsvRow { rank, text: resources_csv_row(&resources) });
                 }
             }
             bytes += module.image().size;

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cubinscope_api::words::{counted, file_name, size};
-use cubinscope_api::{Disclosure, ImageKind, embed_snippet};
+use cubinscope_api::{Disclosure, Extraction, ImageKind, embed_snippet};
 use cubinscope_core::{Extract, is_named_like_source, short_name};
-use serde::Serialize;
 
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
@@ -31,13 +30,6 @@ pub struct Args {
     /// Leave the source text out.
     #[arg(long)]
     no_sources: bool,
-}
-
-#[derive(Serialize)]
-struct Answer<'a> {
-    #[serde(flatten)]
-    disclosure: &'a Disclosure,
-    snippet: &'a str,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<()> {
@@ -79,7 +71,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         ("arch", arch.as_deref()),
     ]);
     if output.json {
-        return output.print_json(&Answer { disclosure: &disclosure, snippet: &snippet });
+        return output.print_json(&Extraction { disclosure: &disclosure, snippet: &snippet });
     }
     let mut text = output.text();
     let (files, bytes) = (disclosure.files.len() as u32, fs::metadata(&args.output)?.len());

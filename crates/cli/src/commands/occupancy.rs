@@ -5,13 +5,14 @@ mod variants;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cubinscope_api::{BlockSizeFrom, Occupancy, OccupancyResult, OccupancySubject, parse_bytes};
+use cubinscope_api::{
+    BlockSizeFrom, Occupancy, OccupancyList, OccupancyResult, OccupancySubject, parse_bytes,
+};
 use cubinscope_core::names::{Instance, labels};
 use cubinscope_core::{Function, Gpu, Launch, LaunchOptions, short_name};
 
 pub use self::variants::Variants;
 use self::variants::occupancy_cells;
-use crate::json::FunctionId;
 use crate::launch::LaunchArgs;
 use crate::output::Output;
 use crate::selection::{Filters, Wanted};
@@ -83,7 +84,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         if output.json {
             for (kernel, occupancy) in kernels.iter().zip(&results) {
                 page.item()?.json(&OccupancyResult {
-                    subject: OccupancySubject::Kernel(FunctionId::of(kernel).0),
+                    subject: OccupancySubject::Kernel(kernel.id()),
                     occupancy,
                 });
             }
@@ -106,11 +107,11 @@ fn without_file(options: &LaunchOptions, output: &Output) -> Result<()> {
     let occupancy = Launch::new(options)?.explained();
     if output.json {
         let subject = OccupancySubject::Figures { name: (), arch: occupancy.gpu };
-        let results = [OccupancyResult { subject, occupancy: &occupancy }];
-        return output.print_json(&serde_json::json!({ "results": results }));
+        let results = vec![OccupancyResult { subject, occupancy: &occupancy }];
+        return output.print_json(&OccupancyList { results });
     }
     let mut text = output.text();
-    text.put(Style::Heading, &occupancy.gpu).newline();
+    text.put(Style::Heading, occupancy.gpu).newline();
     write_results(&mut text, &[("", occupancy)]);
     output.print(&text)
 }

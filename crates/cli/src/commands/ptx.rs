@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use cubinscope_api::Target;
+use cubinscope_api::{PtxFunction, PtxImage};
 use cubinscope_core::{Function, PtxView};
-use serde::Serialize;
 
 use crate::output::Output;
 use crate::selection::{Files, Page, Wanted};
@@ -26,22 +25,6 @@ pub struct Args {
     source_dirs: SourceDirs,
 }
 
-#[derive(Serialize)]
-struct Image<'a> {
-    index: usize,
-    arch: Option<Target>,
-    /// The whole module, whatever `--kernel` says, so that line numbers hold.
-    text: &'a str,
-    functions: Vec<Definition<'a>>,
-}
-
-#[derive(Serialize)]
-struct Definition<'a> {
-    name: &'a str,
-    first_line: u32,
-    last_line: u32,
-}
-
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Ptx)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
@@ -57,13 +40,13 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
             page.item()?;
             if output.json {
                 let functions = (chosen.into_iter())
-                    .map(|(name, lines)| Definition {
+                    .map(|(name, lines)| PtxFunction {
                         name,
                         first_line: lines.start,
                         last_line: lines.end - 1,
                     })
                     .collect();
-                page.json(&Image { index, arch, text: ptx.text(), functions });
+                page.json(&PtxImage { index, arch, text: ptx.text(), functions });
                 continue;
             }
             page.trusted(Style::Dim, "// ");

@@ -1,22 +1,23 @@
 //! `cubinscope resources`
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
-use cubinscope_api::{Configuration, Resources};
+use cubinscope_api::{Configuration, FunctionResources, NamedResources, Resources};
 use cubinscope_core::{
-    Demangler, Function, FunctionResources, ImageBuild, LaunchOptions, Module, short_name,
+    Demangler, Function, LaunchOptions, Module, demangle, resources_csv_header, resources_csv_row,
+    short_name,
 };
-use serde::Serialize;
 
 use super::occupancy::Variants;
-use crate::json::DEMANGLER;
 use crate::output::Output;
 use crate::selection::{Files, Selection, Wanted};
 use crate::table::Column::{Left, Name, Right};
 use crate::table::{Cell, Table};
 use crate::text::{Style, Text};
+
+static DEMANGLER: LazyLock<Demangler> = LazyLock::new(|| Demangler::new(demangle));
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +69,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let names = Demangler::new(if args.mangled { str::to_owned } else { short_name });
     let short_names = Some(&names).filter(|_| !args.mangled);
     if args.csv {
-        output.write(FunctionResources::csv_header().as_bytes())?;
+        output.write(resources_csv_header().as_bytes())?;
     }
     if let Some(key) = args.sort {
         return print_sorted(&args, key, &selection, &names, output);
@@ -76,7 +77,11 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     if args.csv {
         return selection.each_module(
             |module, functions, emit| {
-                emit(described(module, functions).map(|function| function.csv()).collect())
+                emit(
+                    described(module, functions)
+                        .map(|function| resources_csv_row(&function))
+                        .collect(),
+                )
             },
             |rows: String| output.write(rows.as_bytes()),
         );
@@ -103,10 +108,10 @@ fn described<'a>(
     module: &'a Module,
     functions: &'a [Function],
 ) -> impl Iterator<Item = FunctionResources> + 'a {
-    let build = Arc::new(ImageBuild::of(module));
+    let build = Arc::new(module.build());
     functions
         .iter()
-        .filter_map(move |function| FunctionResources::of(module, function.index(), build.clone()))
+        .filter_map(move |function| module.function_resources(function.index(), build.clone()))
 }
 
 fn print_sorted(
@@ -130,7 +135,9 @@ fn print_sorted(
     }
     let mut text = output.text();
     if args.csv {
-        return all.iter().try_for_each(|function| output.write(function.csv().as_bytes()));
+        return all
+            .iter()
+            .try_for_each(|function| output.write(resources_csv_row(function).as_bytes()));
     } else if output.json || args.long {
         let (opening, separator, closing) =
             if output.json { ("{\"functions\":[", ",", "]}\n") } else { ("", "\n", "") };
@@ -146,18 +153,12 @@ fn print_sorted(
 }
 
 fn write_function(text: &mut Text, function: &FunctionResources, output: &Output) {
-    #[derive(Serialize)]
-    struct Named<'a> {
-        #[serde(flatten)]
-        function: &'a FunctionResources,
-        demangled: &'a str,
-    }
-    let demangled = &*DEMANGLER.get(&function.name);
+    let demangled = DEMANGLER.get(&function.name);
     if output.json {
-        text.json(&Named { function, demangled });
+        text.json(&NamedResources { function, demangled });
         return;
     }
-    text.put(Style::Heading, demangled).spaces(2).put(Style::Dim, &function.build.arch).newline();
+    text.put(Style::Heading, &*demangled).spaces(2).put(Style::Dim, &function.build.arch).newline();
     for fact in function.facts() {
         text.put(Style::Dim, format_args!("  {:<16}", fact.label))
             .put(Style::Plain, fact.value)

@@ -107,14 +107,9 @@ impl Both {
             .iter()
             .map(|it| json!([it.id.image, it.mangled, it.registers, it.stack, it.spills]));
         let program = self.program("functions", &["resources"]).into_iter().map(|it| {
-            let spills = it["spill_stores"].as_u64().zip(it["spill_loads"].as_u64());
-            json!([
-                it["image"],
-                it["name"],
-                it["registers"],
-                it["stack"],
-                spills.map(|(a, b)| a + b)
-            ])
+            let parts = ["spill_stores", "spill_loads", "spilled_in_callees"];
+            let spills: Option<u64> = parts.iter().map(|part| it[part].as_u64()).sum();
+            json!([it["image"], it["name"], it["registers"], it["stack"], spills])
         });
         self.agree(page, program);
     }

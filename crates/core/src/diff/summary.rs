@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use cubinscope_api::diff::{FIGURES, Figure, LineChange, LoopChange, Status, Trend};
 use cubinscope_api::words::{count, counted, exact_bytes, listed, percent};
-use cubinscope_api::{Basis, Finding, Identity, Occupancy, Resources};
+use cubinscope_api::{
+    Basis, Finding, FunctionResources, Identity, ImageBuild, Occupancy, Resources,
+};
 
 use super::detail::Side;
 use super::{Detail, Options, Pair};
 use crate::names::stable_name;
 use crate::profile::words::duration;
-use crate::{CheckOptions, Function, FunctionResources, ImageBuild, Workspace, short_name};
+use crate::{CheckOptions, Function, Workspace, short_name};
 
 /// What became of one function.
 pub struct Summary {
@@ -57,11 +59,7 @@ impl FunctionBuild {
         };
         let module = function.module();
         Some(Self {
-            described: FunctionResources::of(
-                module,
-                function.index(),
-                Arc::new(ImageBuild::of(module)),
-            )?,
+            described: module.function_resources(function.index(), Arc::new(module.build()))?,
             index: function.index(),
             instructions: instructions as u64,
             occupancy: launch.map(|launch| launch.occupancy()),

@@ -7,18 +7,7 @@ use cubinscope_analysis::flow::saves_and_restores;
 use cubinscope_api as api;
 use cubinscope_sass::{MemoryAccess, MemoryOperation, Space};
 
-use serde::Serialize;
-
 use crate::Module;
-
-/// A function that was placed inside another's section, with the bytes that `ptxas -v` prints for it.
-#[derive(Serialize)]
-pub struct CalleeSpills {
-    /// Mangled.
-    pub name: String,
-    pub spill_stores: Option<u32>,
-    pub spill_loads: Option<u32>,
-}
 
 /// A store or load that ptxas counts as a spill.
 #[derive(Clone, Copy)]
@@ -64,7 +53,7 @@ impl Module {
     pub(crate) fn resources_and_callees(
         &self,
         index: usize,
-    ) -> (api::Resources, Vec<CalleeSpills>) {
+    ) -> (api::Resources, Vec<api::CalleeSpills>) {
         let mut resources = self.unmeasured_resources(index);
         resources.spilled_in_callees = Some(0);
         let mut callees = Vec::new();
@@ -77,7 +66,7 @@ impl Module {
             let parts = [resources.spilled_in_callees, spill_stores, spill_loads];
             resources.spilled_in_callees =
                 parts.into_iter().try_fold(0u32, |sum, part| Some(sum.saturating_add(part?)));
-            callees.push(CalleeSpills { name, spill_stores, spill_loads });
+            callees.push(api::CalleeSpills { name, spill_stores, spill_loads });
         }
         resources.spilled_in_callees = resources.spill_stores.and(resources.spilled_in_callees);
         (resources, callees)

@@ -1,55 +1,13 @@
 //! The comparison as JSON.
 
 use anyhow::Result;
-use cubinscope_api::diff::{Fate, Half, LineChange, LoopChange, Sides, Status};
-use cubinscope_api::{Finding, Location, Target};
+use cubinscope_api::NamedResources;
+use cubinscope_api::diff::{AlignedInstruction, FunctionDiff, Half, Sides};
+use cubinscope_core::demangle;
 use cubinscope_core::diff::{Detail, DiffRow, FunctionBuild, Summary};
-use cubinscope_core::{FunctionResources, demangle};
-use serde::Serialize;
 
 use super::{Level, Report};
 use crate::output::Output;
-
-#[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    demangled: String,
-    arch: Target,
-    status: Status,
-    before: Option<Described<'a>>,
-    after: Option<Described<'a>>,
-    changed_instructions: usize,
-    instructions: Sides<Option<u64>>,
-    occupancy: Sides<Option<f64>>,
-    duration_ns: Sides<Option<u64>>,
-    findings_gained: &'a [Finding],
-    findings_lost: &'a [Finding],
-    notes: &'a [String],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    loops: Option<&'a [LoopChange]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    lines: Option<&'a [LineChange]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rows: Option<Vec<Sides<Option<Instruction>>>>,
-}
-
-/// As in `resources`.
-#[derive(Serialize)]
-struct Described<'a> {
-    #[serde(flatten)]
-    sheet: &'a FunctionResources,
-    demangled: String,
-}
-
-#[derive(Serialize)]
-struct Instruction {
-    position: u32,
-    status: Fate,
-    text: String,
-    /// The parts of `text` that differ.
-    marked: Vec<String>,
-    source: Option<Location>,
-}
 
 pub fn print(report: &Report, output: &Output) -> Result<()> {
     let mut text = output.text();
@@ -73,18 +31,18 @@ pub fn print(report: &Report, output: &Output) -> Result<()> {
 fn function<'a>(
     report: &Report,
     summary: &'a Summary,
-    rows: Option<Vec<Sides<Option<Instruction>>>>,
-) -> Option<Function<'a>> {
-    let sheet = &summary.latest()?.described;
+    rows: Option<Vec<Sides<Option<AlignedInstruction>>>>,
+) -> Option<FunctionDiff<'a>> {
+    let latest = &summary.latest()?.described;
     let versions = summary.versions.each_ref().map(Option::as_ref);
-    let described = |at: &'a FunctionBuild| Described {
-        sheet: &at.described,
-        demangled: demangle(&at.described.name),
+    let described = |at: &'a FunctionBuild| NamedResources {
+        function: &at.described,
+        demangled: demangle(&at.described.name).into(),
     };
-    Some(Function {
-        name: &sheet.name,
-        demangled: demangle(&sheet.name),
-        arch: sheet.build.arch,
+    Some(FunctionDiff {
+        name: &latest.name,
+        demangled: demangle(&latest.name),
+        arch: latest.build.arch,
         status: summary.status,
         before: versions[0].map(described),
         after: versions[1].map(described),
@@ -101,11 +59,11 @@ fn function<'a>(
     })
 }
 
-fn rows(detail: &Detail, context: usize) -> Vec<Sides<Option<Instruction>>> {
+fn rows(detail: &Detail, context: usize) -> Vec<Sides<Option<AlignedInstruction>>> {
     let instruction = |half: Half| {
         let runs = half.pieces.chunk_by(|a, b| a.is_marked == b.is_marked);
         let marked = runs.filter(|run| run[0].is_marked);
-        Instruction {
+        AlignedInstruction {
             position: half.position,
             status: half.fate,
             text: half.text(),

@@ -1,8 +1,7 @@
 //! A function's resources as a row of a spreadsheet.
 
-use cubinscope_api::Configuration;
+use cubinscope_api::{Configuration, FunctionResources};
 
-use super::FunctionResources;
 use crate::{csv_row, demangle};
 
 type Cell = fn(&FunctionResources) -> Option<String>;
@@ -37,15 +36,13 @@ const COLUMNS: &[(&str, Cell)] = &[
     ("shared_for_spills", |it| number(it.resources.shared_for_spills)),
 ];
 
-impl FunctionResources {
-    pub fn csv_header() -> String {
-        csv_row(COLUMNS.iter().map(|(title, _)| title))
-    }
+pub fn resources_csv_header() -> String {
+    csv_row(COLUMNS.iter().map(|(title, _)| title))
+}
 
-    /// One line under the header. A value that the file does not hold is empty.
-    pub fn csv(&self) -> String {
-        csv_row(COLUMNS.iter().map(|(_, cell)| cell(self).unwrap_or_default()))
-    }
+/// One line under the header. A value that the file does not hold is empty.
+pub fn resources_csv_row(function: &FunctionResources) -> String {
+    csv_row(COLUMNS.iter().map(|(_, cell)| cell(function).unwrap_or_default()))
 }
 
 fn number(value: Option<impl ToString>) -> Option<String> {
