@@ -31,9 +31,8 @@ test('a branch leads to its label, and Back returns', async () => {
   await eventually(async () => assert.deepEqual(await selected(page, 'Source'), ['if (i < n)']));
 
   await openKernel(page, 'reduce');
-  const branch = pane(page, 'SASS').getByRole('row').filter({ hasText: 'BSSY' }).getByRole('link').first();
-  const label = await branch.textContent();
-  await branch.click();
+  const label = '.L4';
+  await pane(page, 'SASS').getByRole('link', { name: label, exact: true }).first().click();
   await pane(page, 'SASS')
     .locator(`.row:has(.text:text-is("${label}:"), .label:text-is("${label}:")) + [aria-selected=true]`)
     .waitFor();

@@ -30,11 +30,14 @@ function freePort() {
  * @param {() => Promise<any>} attempt
  */
 async function until(what, attempt) {
+  let failure = '';
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(200)) {
-    const result = await attempt().catch(() => undefined);
+    const result = await attempt().catch((error) => {
+      failure = error.message;
+    });
     if (result) return result;
   }
-  assert.fail(`waited in vain for ${what}`);
+  assert.fail(`waited in vain for ${what}. ${failure}`);
 }
 
 const program = findProgram(['WebKitWebDriver']);
@@ -51,7 +54,7 @@ const driver = spawn(program, [`--port=${port}`], { stdio: 'ignore' });
 async function command(path, body, method = body ? 'POST' : 'GET') {
   const response = await fetch(`http://127.0.0.1:${port}/${path}`, { method, body: JSON.stringify(body) });
   const { value } = /** @type {{value: any}} */ (await response.json());
-  assert.ok(response.ok, value?.message);
+  assert.ok(response.ok, `${value?.error}: ${value?.message}`);
   return value;
 }
 
@@ -76,8 +79,14 @@ async function find(selector, text = '') {
   return `${session}/element/${Object.values(element)[0]}`;
 }
 
-/** @param {string} selector @param {string} text */
-const click = async (selector, text) => command(`${await find(selector, text)}/click`, {});
+/**
+ * An element can be drawn anew between finding it and clicking it.
+ * @param {string} selector
+ * @param {string} text
+ */
+function click(selector, text) {
+  return until(`a click on ${text}`, async () => (await command(`${await find(selector, text)}/click`, {})) === null);
+}
 
 test('WebKit opens files, ties the panes together, and shows a profile, a comparison and the widget', async () => {
   await until('the driver', () => command('status'));
