@@ -114,6 +114,15 @@ pub const EXAMPLES: &[Example] = &[
         view: "compare=newer",
     },
     Example {
+        id: "no-source",
+        folder: "no-source",
+        question: "What does it do, without source?",
+        teaser: "out[i] = i / n2;",
+        answer: "This cubin has neither line info nor PTX, like most shipped libraries. The pseudo-code \
+                 is reconstructed from its SASS: click the last statement to see all that one division takes.",
+        view: "kernel=unflatten",
+    },
+    Example {
         id: "triton",
         folder: "triton",
         question: "What did Triton make of this?",

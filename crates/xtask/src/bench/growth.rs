@@ -13,8 +13,12 @@ use crate::tools::{self, Toolkit};
 
 /// Ten times the input, with some room for caches that it no longer fits.
 const MOST_GROWTH: f64 = 12.0;
-const JOBS: [&[&str]; 3] =
-    [&["resources"], &["sass", "--source", "--ptx"], &["sass", "--source", "--ptx", "--json"]];
+const JOBS: [&[&str]; 4] = [
+    &["pseudo"],
+    &["resources"],
+    &["sass", "--source", "--ptx"],
+    &["sass", "--source", "--ptx", "--json"],
+];
 
 pub fn run() -> Result<()> {
     let program = tools::cubinscope()?;
