@@ -22,6 +22,7 @@ interface ServedNews {
 /** The exports of crates/web. */
 declare const pageGlue: {
   (options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  Unpacker: new (packed: Uint8Array) => { piece(): Uint8Array<ArrayBuffer>; free(): void };
   mountSite(root: Element): void;
   mountWidget(root: Element, host: WidgetHost, view: string): RunningWidget;
 };
@@ -57,7 +58,9 @@ declare const workerGlue: {
 
 /** Deflated, in base64. */
 declare const PAGE_WASM: string;
+/** In base64. */
 declare const WORKER_WASM: string;
+declare const WORKER_PACKING: 'lzma' | 'deflate';
 /** `workerGlue` and worker.js, as text. */
 declare const WORKER_SCRIPT: string;
 declare const STYLE_SHEET: string;

@@ -15,6 +15,24 @@ async function compileWasm(packed) {
   return WebAssembly.compile(await new Response(stream).arrayBuffer());
 }
 
+/** @param {string} packed */
+async function compileLzma(packed) {
+  const unpacker = new pageGlue.Unpacker(decodeBase64(packed));
+  const pieces = [];
+  // A message lets other tasks run, and unlike a timer is not slowed in a hidden tab.
+  const { port1, port2 } = new MessageChannel();
+  for (let piece = unpacker.piece(); piece.length > 0; piece = unpacker.piece()) {
+    pieces.push(piece);
+    await new Promise((resolve) => {
+      port1.onmessage = resolve;
+      port2.postMessage(null);
+    });
+  }
+  unpacker.free();
+  port1.close();
+  return WebAssembly.compile(await new Blob(pieces).arrayBuffer());
+}
+
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let workerModule;
 /** @type {string | undefined} */
@@ -22,7 +40,7 @@ let workerUrl;
 
 /** Compiles the worker's wasm, once however many workers there are. */
 function compileWorker() {
-  workerModule ??= compileWasm(WORKER_WASM);
+  workerModule ??= WORKER_PACKING === 'lzma' ? compileLzma(WORKER_WASM) : compileWasm(WORKER_WASM);
   return workerModule;
 }
 

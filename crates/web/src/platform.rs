@@ -2,6 +2,7 @@
 
 mod client;
 pub mod history;
+mod lzma;
 pub mod served;
 
 pub use client::{Client, Failure, Reading};

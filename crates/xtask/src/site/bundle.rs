@@ -5,11 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Write;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use lzma_rust2::{LzmaOptions, LzmaWriter};
 use miniz_oxide::deflate::{compress_to_vec, compress_to_vec_zlib};
 use serde_json::json;
 
@@ -63,11 +65,15 @@ pub fn dist(build: &Build) -> Result<PathBuf> {
         worker.glue,
         read(&www.join("loader/worker.js"))?
     );
-    // A server's gzip does a third worse on base64 than on the bytes, so the wasm is deflated first.
-    let pack = |wasm| deflate(wasm, build).map(|bytes| BASE64_STANDARD.encode(bytes));
+    // A server's gzip does a third worse on base64 than on the bytes, so the wasm is packed first.
+    let (packing, packed_worker) = match build.profile() {
+        Profile::Site => ("lzma", lzma(&worker.wasm)?),
+        Profile::Dev | Profile::Draft => ("deflate", deflate(&worker.wasm, build)?),
+    };
     let constants = [
-        ("PAGE_WASM", pack(&page.wasm)?),
-        ("WORKER_WASM", pack(&worker.wasm)?),
+        ("PAGE_WASM", BASE64_STANDARD.encode(deflate(&page.wasm, build)?)),
+        ("WORKER_WASM", BASE64_STANDARD.encode(packed_worker)),
+        ("WORKER_PACKING", packing.to_owned()),
         ("WORKER_SCRIPT", worker_script),
         ("STYLE_SHEET", style.clone()),
     ];
@@ -133,6 +139,15 @@ fn deflate(bytes: &[u8], build: &Build) -> Result<Vec<u8>> {
     let mut deflated = Vec::new();
     zopfli::compress(options, zopfli::Format::Zlib, bytes, &mut deflated)?;
     Ok(deflated)
+}
+
+/// The page's wasm undoes this, so only the worker's can have it.
+fn lzma(bytes: &[u8]) -> Result<Vec<u8>> {
+    // Wasm is not aligned to anything, so a byte's position says nothing about it.
+    let options = LzmaOptions { lc: 4, pb: 0, ..LzmaOptions::with_preset(6) };
+    let mut writer = LzmaWriter::new_use_header(Vec::new(), &options, Some(bytes.len() as u64))?;
+    writer.write_all(bytes)?;
+    Ok(writer.finish()?)
 }
 
 fn read(path: &Path) -> Result<String> {
