@@ -118,7 +118,7 @@ impl Catalog {
             dynamic_shared: module.triton().map(|triton| triton.dynamic_shared),
             stack: resources.stack.map(u64::from),
             spills: resources.spilled(),
-            code_bytes: resources.code_size,
+            code_bytes: Some(module.code_bytes(index).len() as u64).filter(|&bytes| bytes > 0),
             occupancy: recorded_occupancy(workspace, module, index),
         })
     }

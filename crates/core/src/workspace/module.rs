@@ -168,7 +168,7 @@ impl Module {
         }
     }
 
-    pub(crate) fn code_bytes(&self, index: usize) -> &[u8] {
+    pub fn code_bytes(&self, index: usize) -> &[u8] {
         match &self.contents {
             Contents::Cubin(cubin) => {
                 cubin.functions().get(index).map_or(&[], |function| cubin.code(function))
