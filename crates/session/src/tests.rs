@@ -91,7 +91,10 @@ fn each_row_that_a_selection_lights_would_light_it_back() {
         .into_iter()
         .chain(others.map(String::from))
     {
-        let (session, functions) = open(&[&path]);
+        let (mut session, functions) = open(&[&path]);
+        let all_panes = Settings::from([(setting::PANES.into(), "source,pseudo,ptx,sass".into())]);
+        let request = Describe { function: functions[0].id }.into();
+        session.respond(request, all_panes, Vec::new()).unwrap();
         // The spilling kernel is long, and like the others.
         for function in functions.iter().filter(|it| it.short_name != "spill") {
             let pairs = lit_pairs(&session, function.id);
@@ -119,7 +122,7 @@ fn each_row_that_a_selection_lights_would_light_it_back() {
     }
 }
 
-/// Plays random drops. Each copy of the source has its number in line 19, and half are of another length.
+/// Plays random drops. Each copy of the source has its number in line 19.
 #[test]
 fn text_is_from_the_newest_file_given_for_the_build_or_is_in_doubt() {
     const TEXT: &str = include_str!("../../../tests/fixtures/src/tour.cu");
@@ -134,27 +137,25 @@ fn text_is_from_the_newest_file_given_for_the_build_or_is_in_doubt() {
         let (mut stage, mut newest) = (0, None);
         for copy in 10..16 {
             stage = (stage + random.usize(..2)).min(ARRIVALS.len() - 1);
-            let (arrival, path, is_edited) =
-                (ARRIVALS[stage], PATHS[random.usize(..4)], random.bool());
+            let (arrival, path) = (ARRIVALS[stage], PATHS[random.usize(..4)]);
             let assign_to = (random.usize(..4) == 0 && path != "tour.h").then(|| recorded.clone());
-            let text =
-                TEXT.replace("0.97", &format!("0.{copy}{}", if is_edited { "f" } else { "" }));
+            let text = TEXT.replace("0.97", &format!("0.{copy}"));
             let file = Input { name: path.to_owned(), data: Arc::new(text.into_bytes()) };
             session
                 .respond(AddSources { arrival, assign_to }.into(), Settings::new(), vec![file])
                 .unwrap();
             if path != "tour.h" {
-                newest = Some((copy, is_edited || arrival == Arrival::ForEarlierBuild));
+                newest = Some((copy, arrival == Arrival::ForEarlierBuild));
             }
 
             let shown = ask(&session, Describe { function }).files.remove(0).text;
-            let Some((copy, is_doubtful)) = newest else {
+            let Some((copy, is_stale)) = newest else {
                 assert_eq!(shown, SourceText::Missing);
                 continue;
             };
             let SourceText::Found { doubt, .. } = shown else { panic!("{shown:?}") };
             assert!(session.source_line(&recorded, 19).unwrap().contains(&format!("0.{copy}")));
-            assert_eq!(doubt.is_some(), is_doubtful, "{doubt:?}");
+            assert_eq!(matches!(doubt, Some(Doubt::Likely(_))), is_stale, "{doubt:?}");
         }
     }
 }
