@@ -225,7 +225,10 @@ test('Back to a build that was overwritten shows the same view of the new one', 
 test('the filter and the sort last, and the CSV follows the sort', async () => {
   const page = await visit('#list=1');
   await give(page, ...TOUR);
-  await page.getByRole('button', { name: /^Name/ }).dblclick({ delay: 200 });
+  for (const order of ['ascending', 'descending']) {
+    await page.getByRole('button', { name: /Name/ }).click();
+    await page.locator(`[aria-sort=${order}]`, { hasText: 'Name' }).waitFor();
+  }
   await page.getByRole('searchbox').fill('sp');
   await openKernel(page, 'spill');
   await button(page, 'Kernel list').click();
