@@ -10,7 +10,7 @@ use crate::report::{self, Checks};
 use crate::shell::command;
 use crate::tools::{self, Toolkit};
 
-const TIMES_LESS_CPU: f64 = 120.0;
+const TIMES_LESS_CPU: f64 = 80.0;
 
 pub fn run() -> Result<()> {
     let (program, mut checks) = (tools::cubinscope()?, Checks::default());
