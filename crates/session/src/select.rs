@@ -37,7 +37,7 @@ impl Answers<Select> for Session {
         };
 
         let chain = view.chain_of(key);
-        let is_in_asked = chain.iter().any(|frame| Some(frame.at.file) == asked);
+        let is_in_asked = view.frames_of(key).any(|frame| Some(frame.at.file) == asked);
         let file = match chain.last() {
             Some(outermost) if !is_in_asked => Some(outermost.at.file),
             _ => asked,
@@ -101,11 +101,7 @@ impl PaneRows {
         match (self.pane, key) {
             (Pane::SOURCE, RowKey::Source { line, .. }) => vec![line],
             (Pane::SOURCE, _) => {
-                let instructions = view.instructions(key);
-                let inherited =
-                    instructions.iter().flat_map(|&index| view.origins[index].chain.iter());
-                let frames = view.chain_of(key).iter().chain(inherited);
-                let here = frames.filter(|frame| Some(frame.at.file) == self.file);
+                let here = view.frames_of(key).filter(|frame| Some(frame.at.file) == self.file);
                 BTreeSet::from_iter(here.map(|frame| frame.at.line)).into_iter().collect()
             }
             (Pane::SASS, _) => {
@@ -119,6 +115,16 @@ impl PaneRows {
 }
 
 impl View {
+    /// Where a row came from, and where each of its instructions did. A source line came from nowhere.
+    fn frames_of(&self, key: RowKey) -> impl Iterator<Item = &InlineFrame> {
+        let instructions = match key {
+            RowKey::Source { .. } => Vec::new(),
+            _ => self.instructions(key),
+        };
+        let inherited = instructions.into_iter().flat_map(|index| self.origins[index].chain.iter());
+        self.chain_of(key).iter().chain(inherited)
+    }
+
     /// The numbers of those `lines` that are tied to a row of another pane.
     pub(crate) fn tied_lines(&self, lines: &[TextLine], key: RowKey) -> Vec<u32> {
         let instructions = self.instructions(key);

@@ -23,15 +23,17 @@ pub fn test(tests: &Tests) -> Result<()> {
     if tests.native {
         return native_tests();
     }
-    // Downloads take time but little CPU, so they go on while the native tests build.
-    let downloads = std::thread::spawn(|| {
-        site::cargo_for_wasm()?;
-        site::install_browsers()?;
-        package::test_packages().map(drop)
-    });
-    let native = if tests.browser { Ok(()) } else { native_tests() };
-    native.and(downloads.join().expect("downloading does not panic"))?;
-    let site = site::dist(&tests.build)?;
+    // Downloading and linking the site leave a core idle, so the native tests run beside them.
+    let site = std::thread::scope(|scope| {
+        let site = scope.spawn(|| {
+            site::cargo_for_wasm()?;
+            site::install_browsers()?;
+            package::test_packages()?;
+            site::dist(&tests.build)
+        });
+        let native = if tests.browser { Ok(()) } else { native_tests() };
+        native.and(site.join().expect("building the site does not panic"))
+    })?;
     site::browser_tests()?;
     package::install_for_tests(&site)?;
     package::test()?;
