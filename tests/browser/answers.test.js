@@ -104,9 +104,9 @@ test('the overview names a debug build, puts unmarked spills first, and explains
   await give(page, 'tests/fixtures/answers/tour.unmarked.cubin');
   await page.getByRole('heading', { name: 'tour.unmarked.cubin' }).waitFor();
   const names = page.getByRole('table', { name: 'Functions' }).locator('b');
-  await page.getByRole('button', { name: 'Spills' }).click();
+  await page.getByRole('columnheader').getByText('Spills').click();
   await eventually(async () => assert.equal(await names.first().innerText(), 'spill'));
-  await page.getByRole('button', { name: 'Spills' }).click();
+  await page.getByRole('columnheader').getByText('Spills').click();
   await eventually(async () => assert.equal(await names.last().innerText(), 'spill'));
 
   await give(page, 'tests/fixtures/namesakes/shuffled.old.zip');

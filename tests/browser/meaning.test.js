@@ -29,7 +29,7 @@ test('hovering over an instruction explains it and its modifiers', async () => {
 
 test('an explanation says what the instruction computes, with its own operands', async () => {
   const page = await visit('#example=fp64&kernel=saxpy');
-  const instruction = pane(page, 'SASS').getByRole('row').filter({ hasText: 'FFMA' });
+  const instruction = pane(page, 'SASS').getByRole('row').filter({ hasText: 'FFMA' }).first();
   const [to, a, b, c] = (await instruction.locator('.text').innerText()).match(/U?R\d+/g) ?? [];
   const effect = `${to} = ${a} * ${b} + ${c}`;
   await instruction.getByText('FFMA', { exact: true }).hover();

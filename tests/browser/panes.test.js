@@ -49,13 +49,14 @@ test('a line without code says so, and leads to the kernel that has it', async (
   await eventually(async () => assert.match((await selected(page, 'SASS')).join(), /DFMA/));
 });
 
-test('without line info, SASS has the full width and the page names the flag', async () => {
+test('without line info, the code has the full width and the page names the flag', async () => {
   const page = await visit();
   await give(page, 'tests/fixtures/names/names.sm_90.cubin');
   await pane(page, 'Source').getByText('nvcc -lineinfo').waitFor();
   await pane(page, 'SASS').getByText('LDC', { exact: true }).first().waitFor();
   const width = async (/** @type {import('playwright-core').Locator} */ part) => (await part.boundingBox())?.width;
-  assert.equal(await width(pane(page, 'SASS')), await width(page.locator('.content')));
+  assert.equal(await page.locator('.panes .source, .panes .ptx').count(), 0);
+  assert.equal(await width(page.locator('.panes')), await width(page.locator('.content')));
 });
 
 test('columns give way to the code, unless they were asked for', async () => {
