@@ -2,6 +2,7 @@
 
 mod constants;
 mod effects;
+mod inline;
 mod merge;
 mod named;
 mod outside;
@@ -78,6 +79,10 @@ struct Builder<'a> {
     last_sync: Option<Id>,
     /// The scoreboard that counts groups of asynchronous copies.
     copy_scoreboard: Option<u8>,
+    /// The two words that `RPCMOV` has put aside, each with the block and the guard where it did.
+    rpc: [Option<(usize, Id, Id)>; 2],
+    /// Whether an address has lost the rank of its block.
+    drops_rank: bool,
 }
 
 pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
@@ -115,6 +120,8 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         pending: Vec::new(),
         writers: vec![None; slots.count],
         copy_scoreboard: None,
+        rpc: [None; 2],
+        drops_rank: false,
         program: Program {
             section,
             states: vec![Vec::new(); blocks.len()],
@@ -308,7 +315,10 @@ impl Builder<'_> {
                     *id = self.expr(operand);
                 }
                 let value = self.values().apply(operator, ty, &ids[..operands.len()]);
-                self.without_rank(value)
+                let whole = self.computed_register(value).unwrap_or(value);
+                let value = self.without_rank(whole);
+                self.drops_rank |= value != whole;
+                value
             }
             Expr::Warp(operator, ty, ref operands) => {
                 self.across_lanes(operator, ty, operands, unsigned(expr.ty()))
@@ -368,7 +378,6 @@ impl Builder<'_> {
     /// A block's own shared memory has its rank in the top byte of an address, or else 0.
     fn without_rank(&mut self, value: Id) -> Id {
         const TOP_BYTE: u64 = 1 << 24;
-        const INTO_TOP_BYTE: u64 = 0x654;
         let values = self.values();
         let key = values.key(value);
         if values.op(key.args[0]) != Op::Special(SpecialRegister::ClusterRank) {
@@ -376,7 +385,7 @@ impl Builder<'_> {
         }
         match key.op {
             Op::Apply(Multiply) if values.bits(key.args[1]) == Some(TOP_BYTE) => values.word(0),
-            Op::Apply(Permute) if values.bits(key.args[2]) == Some(INTO_TOP_BYTE) => {
+            Op::Apply(Permute) if values.bits(key.args[2]) == Some(inline::INTO_TOP_BYTE) => {
                 values.with_bits(And, Type::U32, key.args[1], TOP_BYTE - 1)
             }
             _ => value,

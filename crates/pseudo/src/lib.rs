@@ -14,6 +14,7 @@ mod infer;
 mod plan;
 mod print;
 mod prune;
+mod ptx;
 mod schedule;
 mod section;
 mod simplify;

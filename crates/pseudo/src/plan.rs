@@ -230,7 +230,7 @@ impl Plan {
             _ if self.values[id].is_named => NAME_WIDTH,
             Op::Literal(_) if id == Id::TRUE => 0,
             Op::Literal(bits) if bits < 1 << 14 => 2,
-            Op::Literal(_) | Op::Special(_) | Op::Dimension(_) => 10,
+            Op::Literal(_) | Op::Special(_) | Op::Dimension(_) | Op::Hardware(_) => 10,
             Op::Parameter(_, 1..) => 9,
             _ if values.key(id).is_leaf() => NAME_WIDTH,
             _ => self.values[id].width,

@@ -28,9 +28,6 @@ template <class T> HELPER bool carry(T a, T b, T c) { return T(a + b) < a || T(a
 template <class T> HELPER bool is_unordered(T a, T b) { return !(a <= b) && !(a >= b); }
 template <class T> HELPER bool is_less_or_greater(T a, T b) { return a < b || a > b; }
 
-template <class T> HELPER bool is_same_sync(unsigned mask, T x) {
-    return __match_any_sync(mask, (unsigned long long)x) == (mask & __activemask());
-}
 template <class T> HELPER T first_sync(unsigned mask, T x) {
     return __shfl_sync(mask, x, __ffs(mask & __activemask()) - 1);
 }

@@ -146,7 +146,7 @@ impl Printer<'_> {
     fn natural_type(&self, id: Id) -> Ty {
         let (key, chosen) = (self.values.key(id), self.types.of[id]);
         match key.op {
-            Op::Special(_) | Op::Dimension(_) => Ty::WORD,
+            Op::Special(_) | Op::Dimension(_) | Op::Hardware(_) => Ty::WORD,
             Op::Parameter(..) => self.parameter_type(id),
             Op::Window(space) => self.types.array(space).at(cubinscope_sass::Space::Generic),
             Op::Constant | Op::Bank(_) => chosen.stored(),
@@ -185,6 +185,7 @@ impl Printer<'_> {
         match key.op {
             Op::Undefined | Op::Literal(_) => self.literal(id, self.natural[id], level),
             Op::Special(register) => self.special(register),
+            Op::Hardware(register) => self.hardware(register),
             Op::Dimension(axis) => self.put(DIMENSIONS[usize::from(axis)]),
             Op::Parameter(..) => self.parameter(id, level),
             Op::ParameterAddress(_) | Op::Symbol(_) => self.symbol(id, level),

@@ -28,6 +28,7 @@ pub(crate) enum Op {
     Special(SpecialRegister),
     /// `blockDim` and then `gridDim`, each along three axes.
     Dimension(u8),
+    Hardware(Hardware),
     /// So many bytes into a parameter.
     Parameter(u16, u16),
     /// Where a parameter lies.
@@ -59,6 +60,22 @@ pub(crate) enum Op {
     Action(u32),
     /// One of the several results of the action that is its operand.
     Output,
+}
+
+/// Special registers that have no semantics, and those of PTX that are computed from them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Hardware {
+    VirtualId,
+    VirtualConfiguration,
+    SharedSize,
+    Warp,
+    Warps,
+    TotalShared,
+    AggregateShared,
+    ClusterY,
+    ClusterZ,
+    /// Whether the driver lets `fence.proxy.alias` stop at the GPU.
+    IsAliasFenceLocal,
 }
 
 /// A pure value's identity. Where a sign changes nothing, the type is unsigned.

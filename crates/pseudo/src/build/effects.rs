@@ -20,7 +20,8 @@ const DEPTH: u32 = 3;
 
 impl Builder<'_> {
     pub(super) fn effects(&mut self, instruction: &Instruction, meaning: &Meaning) {
-        if !meaning.is_complete()
+        let is_copy = matches!(meaning.effects[..], [Effect::Copy { .. }]);
+        if !meaning.is_complete() && !is_copy
             || self.program.section.reference(self.program.values.row).is_some()
         {
             return self.without_semantics(instruction);

@@ -3,7 +3,7 @@
 
 use cubinscope_analysis::flow::Transfer;
 use cubinscope_sass::{Class, Instruction, Mnemonic, Modifier, Name, Operand, Register, Space};
-use cubinscope_semantics::Operator::{Add, And, Multiply};
+use cubinscope_semantics::Operator::{Add, And, Multiply, Select, Subtract};
 use cubinscope_semantics::{BarrierKind, Effect, Expr, Place, Type, WarpOperator};
 
 use super::Builder;
@@ -103,14 +103,23 @@ impl Builder<'_> {
             Effect::Barrier { kind, number, threads } => {
                 self.barrier(kind, number, threads.as_ref())
             }
-            Effect::Copy { from, to, reads, bypasses_l1, .. } => {
+            Effect::Copy { from, to, reads, bypasses_l1, is_partial } => {
                 let (level, bytes) = (if *bypasses_l1 { "cg" } else { "ca" }, to.bytes);
-                let source = (self.expr(&from.address), Ty::void(Space::Global));
+                let (mut start, mut whole) = (self.expr(&from.address), self.values().word(bytes));
+                if *is_partial {
+                    // The low bits of the address count the bytes that are zeros.
+                    let (values, low) = (self.values(), u64::from(bytes - 1));
+                    let word = values.part(start, Type::U32, 0);
+                    let zeros = values.with_bits(And, Type::U32, word, low);
+                    whole = values.binary(Subtract, whole, zeros);
+                    start = values.with_bits(And, Type::U64, start, !low);
+                }
+                let source = (start, Ty::void(Space::Global));
                 let mut arguments = vec![(self.address(to), SHARED), source];
                 let (mut name, mut size) = (format!("cp_async_{level}_{bytes}"), "");
-                if *reads != Expr::TRUE {
-                    let (whole, none) = (Expr::word(bytes), Expr::word(0));
-                    arguments.push((self.expr(&reads.clone().select(whole, none)), WORD));
+                if *reads != Expr::TRUE || *is_partial {
+                    let choice = [self.expr(reads), whole, self.values().word(0)];
+                    arguments.push((self.values().apply(Select, Type::U32, &choice), WORD));
                     (name, size) = (name + "_zfill", ", %2");
                 }
                 let ptx = format!("cp.async.{level}.shared.global [%0], [%1], {bytes}{size};");
@@ -231,6 +240,13 @@ impl Builder<'_> {
             for register in instruction.destinations().flat_map(Operand::registers) {
                 self.write(Some(Place::Register(register)), Id::UNDEFINED);
             }
+            return;
+        }
+        let section = self.program.section;
+        if cubinscope_semantics::covers(instruction.sm())
+            && section.reference(self.program.values.row).is_none()
+            && self.inline_ptx(instruction).is_some()
+        {
             return;
         }
         let is_named = matches!(instruction.class(), Some(Tensor | AsyncCopy | Synchronization))

@@ -271,7 +271,15 @@ impl Printer<'_> {
             Ballot => "__ballot_sync",
             All => "__all_sync",
             Any => "__any_sync",
-            Same => "is_same_sync",
+            Same => {
+                let bits = own.bits().max(u32::BITS);
+                let ptx = Helper::Ptx(format!(
+                    "{{ .reg .pred p; .reg .b32 t; match.all.sync.b{bits} t|p, %2, %1; \
+                     selp.b32 %0, 1, 0, p; }}"
+                ));
+                self.need("is_same_sync", &ptx, &[Ty::WORD, own], &[Ty::BOOL], false);
+                "is_same_sync"
+            }
             Match => "__match_any_sync",
             First => "first_sync",
             Diverged => "is_diverged",

@@ -78,10 +78,13 @@ impl Printer<'_> {
             }
         };
         if key.ty.bits() == u8::BITS {
-            // CUDA has no arithmetic on floats of 8 bits.
-            let name = format!("relu_{}", suffix(key.ty));
-            self.need(&name, &Helper::Missing, &[], &[], true);
-            return self.call(&name, &[(a, ty)]);
+            // CUDA has no arithmetic on floats of 8 bits, but a half holds each of them exactly.
+            let own = suffix(key.ty);
+            let ptx = format!(
+                "{{ .reg .b32 t; cvt.rn.f16x2.{own}x2 t, %1; \
+                 cvt.rn.satfinite.relu.{own}x2.f16x2 %0, t; }}"
+            );
+            return self.helper_call(&format!("relu_{own}"), ptx, ty, &[(a, ty)]);
         }
         let name = match operator {
             FloatAdd(mode) | FloatMultiply(mode) | FusedMultiplyAdd(mode) => {

@@ -6,7 +6,7 @@ use cubinscope_semantics::Type;
 use super::{Level, Printer};
 use crate::helper::Helper;
 use crate::types::Ty;
-use crate::value::{Id, signed};
+use crate::value::{Hardware, Id, signed};
 
 /// An integer of a greater magnitude is written in hexadecimal, unless it is round in decimal.
 const LARGEST_DECIMAL: i64 = 1 << 20;
@@ -118,6 +118,64 @@ impl Printer<'_> {
         self.read_register(name);
     }
 
+    pub(super) fn hardware(&mut self, register: Hardware) {
+        let name = match register {
+            Hardware::Warp => return self.read_register("warpid"),
+            Hardware::Warps => return self.read_register("nwarpid"),
+            Hardware::TotalShared => return self.read_register("total_smem_size"),
+            Hardware::AggregateShared => return self.read_register("aggr_smem_size"),
+            Hardware::ClusterY => return self.read_register("clusterid.y"),
+            Hardware::ClusterZ => return self.read_register("clusterid.z"),
+            // PTX cannot ask. With 0, the fence is the system's, which includes the GPU's.
+            Hardware::IsAliasFenceLocal => {
+                let ptx = "mov.u32 %0, 0;".to_owned();
+                return self.helper_call("is_alias_fence_local", ptx, Ty::WORD, &[]);
+            }
+            Hardware::VirtualId => "sr_virtid",
+            Hardware::VirtualConfiguration => "sr_virtcfg",
+            Hardware::SharedSize => "sr_smemsz",
+        };
+        self.need(name, &Helper::Missing, &[], &[], true);
+        self.call(name, &[]);
+    }
+
+    /// A name and the PTX for a word of bank 0 that is not one of [`DRIVER_REGISTERS`].
+    fn driver_word(&self, offset: u32) -> Option<(String, String)> {
+        const WORD: u32 = 4;
+        const ENVIRONMENT: u32 = 0x40;
+        /// The last address for which `isspacep.param` holds, found bit by bit.
+        const PARAMETERS_END: &str = "cvta.param.u64 t, t; .reg .pred p; .reg .b64 bit, next; \
+            mov.u64 bit, 65536; again: add.u64 next, t, bit; isspacep.param p, next; \
+            selp.b64 t, next, t, p; shr.u64 bit, bit, 1; setp.ne.u64 p, bit, 0; @p bra again;";
+        let section = self.program.section;
+        let (sm, pair) = (section.code.sm(), offset & !WORD);
+        let (name, ptx) = match (sm, offset, glossary::driver_constant(sm, pair)) {
+            _ if !offset.is_multiple_of(WORD) => return None,
+            (90, 0x140, _) | (120, 0x36c, _) => {
+                let ptx =
+                    "{ .reg .pred p; mov.pred p, %%is_explicit_cluster; selp.b32 %0, 1, 0, p; }";
+                return Some(("is_explicit_cluster".to_owned(), ptx.to_owned()));
+            }
+            (90, ENVIRONMENT..0xc0, _) => {
+                let name = format!("envreg{}", (offset - ENVIRONMENT) / WORD);
+                return Some((name.clone(), format!("mov.u32 %0, %%{name};")));
+            }
+            (90, 0x190..0x198, _) => ("current_graph_exec", "mov.u64 t, %%current_graph_exec;"),
+            (90, 0x198..0x1a0, _) => ("parameter_window", "cvta.param.u64 t, t;"),
+            (90, 0x1a0..0x1a8, _) => ("parameter_window_end", PARAMETERS_END),
+            (.., Some("grid ID")) => ("gridid", "mov.u64 t, %%gridid;"),
+            // Variables may lie elsewhere in the window after compiling again.
+            (90, _, Some("constant memory window")) if section.banks.whole(3).is_none() => {
+                ("constant_window", "cvta.const.u64 t, t;")
+            }
+            _ => return None,
+        };
+        let (half, halves) = if offset == pair { ("low", "%0, u") } else { ("high", "u, %0") };
+        let ptx =
+            format!("{{ .reg .b64 t; .reg .b32 u; mov.u64 t, 0; {ptx} mov.b64 {{{halves}}}, t; }}");
+        Some((format!("{name}_{half}"), ptx))
+    }
+
     fn read_register(&mut self, register: &str) {
         let name = crate::helper::identifier(register);
         self.helper_call(&name, format!("mov.u32 %0, %%{register};"), Ty::WORD, &[]);
@@ -131,6 +189,10 @@ impl Printer<'_> {
         if let Some((_, register)) = DRIVER_REGISTERS.iter().find(|known| Some(known.0) == name) {
             return self
                 .cast(Ty::WORD, ty, Level::Postfix, &mut |it, _| it.read_register(register));
+        }
+        if let Some((name, ptx)) = known.and_then(|offset| self.driver_word(offset as u32)) {
+            let mut word = |it: &mut Self, _| it.helper_call(&name, ptx.clone(), Ty::WORD, &[]);
+            return self.cast(Ty::WORD, ty, Level::Postfix, &mut word);
         }
         self.need("constant_bank", &Helper::Missing, &[], &[], true);
         self.show(format_args!("constant_bank<{ty}>({bank}, "));

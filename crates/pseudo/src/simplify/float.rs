@@ -185,11 +185,16 @@ impl Values {
             _ => return None,
         };
         let key = self.key(a);
+        let scale = self.bits(key.args[1])?;
         let is_scaled =
             matches!(key.op, Op::Apply(FloatMultiply(Mode { rounding: Rounding::TowardZero, .. })))
-                && self.bits(key.args[1]) == Some(TURNS_PER_RADIAN);
+                && scale & !ty.sign_bit() == TURNS_PER_RADIAN;
         Some(()).filter(|_| is_scaled)?;
-        Some(self.node(Op::Library(library), ty, &key.args[..1]))
+        let mut angle = key.args[0];
+        if scale != TURNS_PER_RADIAN {
+            angle = self.apply(Negate, ty, &[angle]);
+        }
+        Some(self.node(Op::Library(library), ty, &[angle]))
     }
 
     /// The word or short whose `bfloat16` fills the high half of this one, and which half of it that is.
