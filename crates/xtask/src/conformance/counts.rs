@@ -118,7 +118,7 @@ fn parse(listing: &str) -> Result<Listed> {
     for function in listing.split("Function : ").skip(1) {
         let mut instructions: Vec<_> = function.lines().filter_map(instruction).collect();
         while instructions.pop_if(|(_, words)| words[0] == "NOP").is_some() {}
-        instructions.pop_if(|(offset, words)| words[..] == ["BRA", &format!("{offset:#x}")]);
+        instructions.pop_if(|(offset, words)| is_branch_to_itself(*offset, words));
         let name = function.lines().next().context("a function has no name")?;
         let opcodes = listed.entry(name.to_owned()).or_default();
         for (_, words) in instructions {
@@ -126,6 +126,15 @@ fn parse(listing: &str) -> Result<Listed> {
         }
     }
     Ok(listed)
+}
+
+/// Before sm_70, a branch to the first instruction of a group names the group's control word.
+fn is_branch_to_itself(offset: u32, words: &[&str]) -> bool {
+    const GROUP_BYTES: u32 = 32;
+    const CONTROL_WORD_BYTES: u32 = 8;
+    let is_first = offset % GROUP_BYTES == CONTROL_WORD_BYTES;
+    let target = if is_first { offset - CONTROL_WORD_BYTES } else { offset };
+    words == ["BRA", &format!("{target:#x}")]
 }
 
 /// Its offset, and its words from the opcode on.
