@@ -89,6 +89,23 @@ const VIEWS = [
     },
   ],
   [
+    'the verdicts for all GPUs',
+    TOUR,
+    async (page) => {
+      await button(page, 'All GPUs').click();
+      await page.getByRole('button', { name: /^GTX 750/ }).click();
+    },
+  ],
+  [
+    'a search of the metrics',
+    ['tests/fixtures/profiles/tour.small.ncu-rep'],
+    async (page) => {
+      await openKernel(page, 'damp');
+      await button(page, 'Metrics').click();
+      await page.getByLabel('Search the metrics').fill('duration');
+    },
+  ],
+  [
     'a launch',
     ['tests/fixtures/profiles/patterns.ncu-repz'],
     async (page) => {

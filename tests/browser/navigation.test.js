@@ -72,6 +72,17 @@ test('panes are resized by a drag or by the arrow keys', async () => {
   assert.ok(Math.abs((await width()) - before + 100) < 8);
 });
 
+test('the kernel list gives way to an open kernel, comes back on request, and is resized', async () => {
+  const page = await visit('#example=fp64', { viewport: { width: 1366, height: 768 } });
+  await openKernel(page, 'damp');
+  await page.getByRole('listbox').waitFor({ state: 'hidden' });
+  await page.getByRole('button', { name: 'Kernel list' }).click();
+  const width = async () => (await page.getByRole('listbox').boundingBox())?.width ?? 0;
+  await eventually(async () => assert.equal(await width(), 260));
+  await page.getByRole('separator', { name: 'Resize the kernel list' }).press('ArrowRight');
+  assert.ok(Math.abs((await width()) - 300) < 5);
+});
+
 test('keys work straight after choosing a kernel, and a match or a copy is of the whole row', async () => {
   const options = { viewport: { width: 900, height: 700 }, permissions: ['clipboard-read', 'clipboard-write'] };
   const page = await visit('#example=fp64', options);

@@ -55,6 +55,18 @@ test('the example draws a column of the tile in one bank, and both fixes in all 
   assert.equal(await drawer(page).locator('.wasteful').count(), 0);
 });
 
+test("a predicted finding's badge selects its row, and opens the drawing of its lanes", async () => {
+  for (const name of /** @type {const} */ (['Source', 'SASS'])) {
+    const page = await visit('#example=bank-conflicts&kernel=transpose&block=32x32');
+    await pane(page, name).locator('.badge', { hasText: 'bank conflict' }).click();
+    await selects(page, 'Source', /^out\[/);
+    await drawer(page)
+      .getByRole('button', { name: /^line 61 LDS 1,024 wavefronts 32×/ })
+      .waitFor();
+    assert.equal(new Set(await lanes(page, /^32 wavefronts, where 1 would do/)).size, 1);
+  }
+});
+
 test('the form changes the launch, asks for the argument that a count waits for, and survives a mistake', async () => {
   const page = await visit(`${TRANSPOSE}&heat=excess-sectors`);
   await expectGutter(page, 59, /≥1×/);

@@ -1,7 +1,7 @@
-// Starts the installed `cubinscope open` in a folder outside the checkout. `cargo xtask test` installs it from the wheel.
+// Starts the installed `cubinscope` in a folder outside the checkout. `cargo xtask test` installs it from the wheel.
 
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -38,6 +38,15 @@ export async function scratch(test, files = {}) {
   test.after(() => rm(folder, { recursive: true }));
   await put(folder, files);
   return folder;
+}
+
+/**
+ * Runs the program to its end.
+ * @param {string} cwd
+ * @param {string[]} args
+ */
+export function run(cwd, ...args) {
+  return spawnSync(PROGRAM, args, { cwd, encoding: 'utf8' });
 }
 
 /**

@@ -32,6 +32,17 @@ function cutOff(page, selector) {
   });
 }
 
+/**
+ * Whether a row is wholly in the view of its pane.
+ * @param {import('playwright-core').Locator} row
+ */
+function isInView(row) {
+  return row.evaluate((element) => {
+    const [own, view] = [element, element.closest('.viewport')].map((it) => it?.getBoundingClientRect());
+    return Boolean(own && view && own.top >= view.top - 1 && own.bottom <= view.bottom + 1);
+  });
+}
+
 test('a laptop shows three panes, 72 letters of source and 18 rows, with a profile and the drawer', async () => {
   const page = await visit('#example=profile&kernel=transpose&line=61&drawer=profile', { viewport: LAPTOP });
   await page.getByText('Why warps waited').waitFor();
@@ -50,12 +61,32 @@ test('a laptop shows three panes, 72 letters of source and 18 rows, with a profi
       assert.ok(rows && rows.height >= 18 * 18, name);
     }
     assert.deepEqual(await cutOff(page, '.row .text, .hottest code'), []);
-    const [hottest, view] = [
-      await row(page, 'Source', 59).boundingBox(),
-      await pane(page, 'Source').getByRole('grid').boundingBox(),
-    ];
-    assert.ok(hottest && view && hottest.y >= view.y, 'the hottest line is in view too');
   });
+});
+
+test('every tab of the drawer leaves a laptop 18 rows', async () => {
+  const page = await visit('#example=profile&kernel=transpose&line=61', { viewport: LAPTOP });
+  await selects(page, 'SASS', /LDS/);
+  const tabs = await page.getByRole('group', { name: 'Drawer' }).getByRole('button').allTextContents();
+  assert.ok(tabs.includes('Prediction'));
+  for (const name of tabs) {
+    await page.getByRole('group', { name: 'Drawer' }).getByRole('button', { name }).click();
+    await page.getByRole('region', { name }).getByText(/\w/).first().waitFor();
+    const rows = await pane(page, 'SASS').getByRole('grid').boundingBox();
+    assert.ok(rows && rows.height >= 18 * 18, name);
+  }
+});
+
+test('a bar lies under its digits, and not through them', async () => {
+  const page = await visit('#example=profile&kernel=transpose', { viewport: LAPTOP });
+  const cell = row(page, 'Source', 59).locator('.gutter-hot');
+  await cell.locator('svg').waitFor();
+  const gap = await cell.evaluate((element) => {
+    const digits = new Range();
+    digits.selectNode(element.lastChild ?? element);
+    return (element.querySelector('svg')?.getBoundingClientRect().top ?? 0) - digits.getBoundingClientRect().bottom;
+  });
+  assert.ok(gap >= -1, `${gap}`);
 });
 
 for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
@@ -74,11 +105,12 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
         const whole = '.top-bar .button, .row .text, .half .text, .change > *, .build select, .answer';
         assert.deepEqual(await cutOff(page, whole), [], `${link}`);
         if (!hasLine) return;
-        const [line, view] = [
-          await explained.boundingBox(),
-          await pane(page, 'Source').getByRole('grid').boundingBox(),
-        ];
-        assert.ok(line && view && line.y >= view.y - 1 && line.y + line.height <= view.y + view.height + 1, `${link}`);
+        assert.ok(await isInView(explained), `${link}`);
+        for (const [, line] of (await page.locator('.answer').innerText()).matchAll(/line (\d+)/gi)) {
+          assert.ok(await isInView(row(page, 'Source', line)), `${link}: line ${line}`);
+        }
+        const withFinding = page.locator('.sass [aria-selected=true]:has(.badge.tone-warning)');
+        if (link?.includes('drawer=')) assert.ok(await isInView(withFinding.first()), `${link}: its instruction`);
       });
       // The breakpoint's line has no code, which is its point.
       if (hasLine && !link?.includes('example=breakpoint')) await selects(page, 'SASS', /\w/);
@@ -90,13 +122,7 @@ for (const [device, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE }
 
 test('a profiled kernel opens at its hottest line', async () => {
   const page = await visit('#example=profile&kernel=transpose', { viewport: { width: 1366, height: 480 } });
-  await eventually(async () => {
-    const [line, view] = [
-      await row(page, 'Source', 59).boundingBox(),
-      await pane(page, 'Source').getByRole('grid').boundingBox(),
-    ];
-    assert.ok(line && view && line.y >= view.y && line.y + line.height < view.y + view.height);
-  });
+  await eventually(async () => assert.ok(await isInView(row(page, 'Source', 59))));
 });
 
 test('marking text leaves out the gutters, in Safari too', () => {

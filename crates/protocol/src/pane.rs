@@ -224,6 +224,8 @@ pub struct SelectedRows {
     pub runs: Vec<Range<u32>>,
     /// The rows to bring into view.
     pub focus: Range<u32>,
+    /// The one of them to show where they do not all fit.
+    pub foremost: u32,
 }
 
 /// One step of an inline chain.

@@ -27,6 +27,8 @@ pub const FINDING: &str = "finding";
 pub const SIZES: &str = "sizes";
 
 pub const GPU: &str = "gpu";
+/// `1` gives the rare GPUs a cell too.
+pub const ALL_GPUS: &str = "all-gpus";
 pub const DRIVER: &str = "driver";
 pub const BLOCK: &str = "block";
 pub const DYNAMIC_SHARED: &str = "dynamic-shared";
@@ -44,6 +46,8 @@ pub const LAUNCH: &str = "launch";
 pub const SUM: &str = "sum";
 /// `1` lists launches in the order they ran, and not the longest first.
 pub const IN_ORDER: &str = "in-order";
+/// Words that the listed metrics must have in their names.
+pub const METRIC: &str = "metric";
 /// What lines are ranked by.
 pub const HEAT: &str = "heat";
 /// [`CALL_SITE`] attributes inlined code to the line that calls it.

@@ -31,6 +31,10 @@ impl Session {
         }
     }
 
+    pub(crate) fn is_in_finding(&self, view: &View, offset: u32) -> bool {
+        self.found(view).by_offset.contains_key(&offset)
+    }
+
     fn found(&self, view: &View) -> Rc<FindingsByOffset> {
         let options = self.check_options();
         view.cache.findings.get(options.clone(), || {

@@ -1,6 +1,6 @@
 //! The kernel list and the table: the functions that pass a filter, in some order.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
 use cubinscope_api::Gencode;
@@ -106,7 +106,31 @@ impl Matches {
             Column::CodeBytes => (entry.code_bytes, None),
             Column::Occupancy => (entry.occupancy.map(|(warps, _)| warps.into()), None),
         };
-        (Reverse(weight), short, &entry.name.short, &entry.name.arguments)
+        (Reverse(weight), short, &entry.name.short, ByNumbers(&entry.name.arguments))
+    }
+}
+
+/// Text in which numbers are ordered by their value, so that `<64>` comes before `<128>`.
+#[derive(PartialEq, Eq)]
+struct ByNumbers<'a>(&'a str);
+
+impl Ord for ByNumbers<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (one, other) = (self.0.as_bytes(), other.0.as_bytes());
+        let same = one.iter().zip(other).take_while(|(one, other)| one == other).count();
+        let digits = |text: &[u8]| text[same..].iter().take_while(|it| it.is_ascii_digit()).count();
+        let lengths = (digits(one), digits(other));
+        let is_in_number = one[..same].last().is_some_and(u8::is_ascii_digit);
+        if lengths.0 != lengths.1 && (is_in_number || lengths.0.min(lengths.1) > 0) {
+            return lengths.0.cmp(&lengths.1);
+        }
+        one.get(same).cmp(&other.get(same))
+    }
+}
+
+impl PartialOrd for ByNumbers<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -184,5 +208,21 @@ impl Session {
             }
         }
         rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn template_arguments_are_ordered_by_value() {
+        let names =
+            ["<1, 64>", "<1, 128>", "<1>", "<2>", "<10>", "<12>", "<100>", "<float>", "<int>"];
+        for (position, one) in names.into_iter().enumerate() {
+            for (other_position, other) in names.into_iter().enumerate() {
+                assert_eq!(ByNumbers(one).cmp(&ByNumbers(other)), position.cmp(&other_position));
+            }
+        }
     }
 }

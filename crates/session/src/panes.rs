@@ -6,6 +6,7 @@ mod sass;
 mod source;
 mod text;
 mod triton;
+mod width;
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -226,13 +227,27 @@ impl PaneRows {
         match self.pane {
             Pane::SOURCE => source::letters(self),
             Pane::SASS => sass::letters(&self.view),
-            _ => TextPaneKind::of(self.pane).map_or(0, |kind| kind.letters),
+            _ => self.view.text_pane_letters(self.pane),
         }
     }
 
     /// The white space that all the function's lines start with, which the screen leaves out.
     pub fn shared_indentation(&self) -> &str {
-        source::shared_indentation(self)
+        match self.pane {
+            Pane::SASS => sass::shared_indentation(&self.view),
+            _ => source::shared_indentation(self),
+        }
+    }
+
+    /// Yields a row's text as the screen has it, where PTX need not repeat the function's name.
+    pub fn shown_spans(&self, row: usize, emit: &mut dyn FnMut(Style, &str)) {
+        self.spans(row, &mut |style, text| match ptx::without_function_name(&self.view, text) {
+            Some(rest) if self.pane == Pane::PTX => {
+                emit(Style::Directive, "…");
+                emit(style, rest);
+            }
+            _ => emit(style, text),
+        });
     }
 
     /// The line or offset at which the function's work starts.

@@ -55,7 +55,7 @@ impl Answers<ListRows> for Session {
 fn spans(rows: &PaneRows, row: usize, mut indentation: &str) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let mut length = 0;
-    rows.spans(row, &mut |style, text| {
+    rows.shown_spans(row, &mut |style, text| {
         let same =
             text.bytes().zip(indentation.bytes()).take_while(|(one, other)| one == other).count();
         indentation = if same == text.len() { &indentation[same..] } else { "" };

@@ -45,7 +45,9 @@ impl Answers<Select> for Session {
         let mut rows = Vec::new();
         for (pane, blank) in self.panes_of(&view) {
             if blank.is_none() && self.shows_pane(&view, pane) {
-                rows.push(self.pane_rows(PaneId { function, file, pane })?.tied_to(key));
+                rows.push(
+                    self.selected_rows(&self.pane_rows(PaneId { function, file, pane })?, key),
+                );
             }
         }
         Ok(Selection {
@@ -56,6 +58,20 @@ impl Answers<Select> for Session {
             summary: summary.text,
             elsewhere: summary.elsewhere,
         })
+    }
+}
+
+impl Session {
+    /// A line's first instructions work out addresses. One that is part of a finding says more.
+    fn selected_rows(&self, rows: &PaneRows, key: RowKey) -> SelectedRows {
+        let tied = rows.tied_to(key);
+        let mut in_focus =
+            tied.runs.iter().cloned().flatten().filter(|row| tied.focus.contains(row));
+        let has_finding = |&row: &u32| match rows.key(row as usize) {
+            RowKey::Sass { offset, .. } => self.is_in_finding(&rows.view, offset),
+            _ => false,
+        };
+        SelectedRows { foremost: in_focus.find(has_finding).unwrap_or(tied.foremost), ..tied }
     }
 }
 
@@ -92,7 +108,7 @@ impl PaneRows {
         {
             focus = row as u32..row as u32 + 1;
         }
-        SelectedRows { pane: self.pane, runs, focus }
+        SelectedRows { pane: self.pane, runs, foremost: focus.start, focus }
     }
 
     /// In rising order.

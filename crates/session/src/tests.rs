@@ -122,7 +122,7 @@ fn each_row_that_a_selection_lights_would_light_it_back() {
     }
 }
 
-/// Plays random drops. Each copy of the source has its number in line 19.
+/// Plays random drops. Each copy of the source has its number in line 19, and half are of another length.
 #[test]
 fn text_is_from_the_newest_file_given_for_the_build_or_is_in_doubt() {
     const TEXT: &str = include_str!("../../../tests/fixtures/src/tour.cu");
@@ -130,32 +130,45 @@ fn text_is_from_the_newest_file_given_for_the_build_or_is_in_doubt() {
     const ARRIVALS: [Arrival; 3] =
         [Arrival::ForEarlierBuild, Arrival::WithBuild, Arrival::AfterBuild];
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..40 {
-        let (mut session, functions) = open(&["cubins/tour.sm_90.cubin"]);
+    // The first records the size of its source, and the second does not.
+    let builds = [("cubins/tour.sm_52.cubin", true), ("cubins/tour.sm_90.cubin", false)];
+    for (cubin, has_size) in builds.repeat(30) {
+        let (mut session, functions) = open(&[cubin]);
         let function = functions.iter().find(|it| it.short_name == "damp").unwrap().id;
         let recorded = ask(&session, Describe { function }).files.remove(0).path;
         let (mut stage, mut newest) = (0, None);
         for copy in 10..16 {
             stage = (stage + random.usize(..2)).min(ARRIVALS.len() - 1);
-            let (arrival, path) = (ARRIVALS[stage], PATHS[random.usize(..4)]);
+            let (arrival, path, is_edited) =
+                (ARRIVALS[stage], PATHS[random.usize(..4)], random.bool());
             let assign_to = (random.usize(..4) == 0 && path != "tour.h").then(|| recorded.clone());
-            let text = TEXT.replace("0.97", &format!("0.{copy}"));
+            let text =
+                TEXT.replace("0.97", &format!("0.{copy}{}", if is_edited { "f" } else { "" }));
             let file = Input { name: path.to_owned(), data: Arc::new(text.into_bytes()) };
             session
                 .respond(AddSources { arrival, assign_to }.into(), Settings::new(), vec![file])
                 .unwrap();
             if path != "tour.h" {
-                newest = Some((copy, arrival == Arrival::ForEarlierBuild));
+                newest = Some((copy, is_edited, arrival == Arrival::ForEarlierBuild));
             }
 
             let shown = ask(&session, Describe { function }).files.remove(0).text;
-            let Some((copy, is_stale)) = newest else {
+            let Some((copy, is_edited, is_stale)) = newest else {
                 assert_eq!(shown, SourceText::Missing);
                 continue;
             };
             let SourceText::Found { doubt, .. } = shown else { panic!("{shown:?}") };
             assert!(session.source_line(&recorded, 19).unwrap().contains(&format!("0.{copy}")));
-            assert_eq!(matches!(doubt, Some(Doubt::Likely(_))), is_stale, "{doubt:?}");
+            let is_warning = matches!(doubt, Some(Doubt::Likely(_)));
+            if has_size {
+                assert_eq!(
+                    (is_warning, doubt.is_some()),
+                    (is_edited, is_edited || is_stale),
+                    "{doubt:?}"
+                );
+            } else {
+                assert_eq!(is_warning, is_stale, "{doubt:?}");
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ pub(super) const PANE: TextPaneKind = TextPaneKind {
     pane: NAME,
     title: "Pseudo-code",
     shown_at_first: |view| view.files.is_empty(),
-    letters: 72,
+    letters: 44..=84,
     presence,
     build,
 };

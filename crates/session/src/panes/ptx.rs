@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cubinscope_api::TokenKind;
+use cubinscope_api::{Target, TokenKind};
 use cubinscope_core::PtxView;
 use cubinscope_protocol::{Pane, Style};
 
@@ -10,11 +10,14 @@ use super::text::PaneText;
 use super::{Presence, TextPane, TextPaneKind, style};
 use crate::{Session, View};
 
+/// A mangled name has hundreds of letters, and each load of a parameter repeats it.
+const LONGEST_NAME: usize = 16;
+
 pub(super) const PANE: TextPaneKind = TextPaneKind {
     pane: Pane::PTX,
     title: "PTX",
     shown_at_first: |_| true,
-    letters: 30,
+    letters: 30..=44,
     presence,
     build,
 };
@@ -37,16 +40,35 @@ fn build(_: &Session, view: &View) -> Option<TextPane> {
             labels.entry(label.to_owned()).or_default().push(number);
         }
     }
-    let mut caution = None;
-    if !ptx.is_correlated() && !view.function.is_empty() {
-        caution = Some("Without `-lineinfo`, nothing ties these lines to the SASS.".to_owned());
-    }
     Some(TextPane {
         lines: view.ptx_lines.clone(),
         text: Box::new(PtxText { labels }),
         first_work: first_work(ptx, view.function.name()),
-        caution,
+        caution: caution(ptx, view),
     })
+}
+
+fn caution(ptx: &PtxView, view: &View) -> Option<String> {
+    if ptx.is_correlated() || view.function.is_empty() {
+        return None;
+    }
+    let untied = "Without `-lineinfo`, nothing ties these lines to the SASS.";
+    // Libraries ship the PTX of one architecture beside the machine code of many.
+    let directive = ptx.text().lines().find_map(|line| line.trim_ascii().strip_prefix(".target"));
+    let target =
+        directive.and_then(|rest| rest.split([' ', '\t', ',']).find_map(|it| it.parse().ok()));
+    Some(match target {
+        Some(target @ Target { sm, .. }) if sm != view.function.module().sm() => {
+            format!("This PTX is for {target}. {untied}")
+        }
+        _ => untied.to_owned(),
+    })
+}
+
+/// The end of a parameter's name, such as `_param_0`, if the function's name before it is long.
+pub(super) fn without_function_name<'a>(view: &View, token: &'a str) -> Option<&'a str> {
+    let name = view.function.name();
+    token.strip_prefix(name).filter(|rest| name.len() > LONGEST_NAME && rest.starts_with("_param"))
 }
 
 /// The first statement of the function's own body, past its callees, its declarations and the loads of its parameters.

@@ -1,41 +1,56 @@
 //! The SASS pane.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use cubinscope_api::words::counted;
 use cubinscope_api::{ImageKind, Target, TokenKind};
 use cubinscope_core::Function;
 use cubinscope_protocol::Style;
-use cubinscope_sass::{Register, glossary};
+use cubinscope_sass::{Instruction, Register, glossary};
 
-use super::{Slot, style};
+use super::{Slot, style, width};
 use crate::View;
 
-/// The pane is as wide as nearly all of the first instructions need, within these bounds.
-const LETTERS: (usize, usize) = (40, 54);
-const MEASURED_INSTRUCTIONS: usize = 500;
-const FITTING_PERCENT: usize = 90;
+const LETTERS: RangeInclusive<u8> = 36..=54;
+/// Mnemonics line up whether or not a guard as short as `@!P0 ` stands before them.
+const GUARD_BLANKS: &str = "     ";
 
 pub(super) struct Survey {
     undecoded: usize,
     letters: u8,
+    /// The blanks that no guard of the function needs.
+    indentation: &'static str,
 }
 
 fn survey(view: &View) -> &Survey {
     view.cache.panes.sass_survey.get_or_init(|| {
-        let mut lengths = Vec::new();
-        for index in 0..view.length.min(MEASURED_INSTRUCTIONS) {
+        // One blank stays, so that labels stand out.
+        let (mut undecoded, mut indentation) = (0, &GUARD_BLANKS[1..]);
+        for instruction in view.function.code().iter() {
+            undecoded += usize::from(!instruction.is_known());
+            if !indentation.is_empty() {
+                indentation = indentation.min(blanks_before(&instruction));
+            }
+        }
+        let lengths = (0..view.length).map(|index| {
             let mut length = 0;
             spans(&view.function, index, &mut |_, text| length += text.len());
-            lengths.push(length);
-        }
-        lengths.sort_unstable();
-        let usual = lengths.get(lengths.len() * FITTING_PERCENT / 100).copied().unwrap_or(0);
-        Survey {
-            undecoded: view.function.code().iter().filter(|word| !word.is_known()).count(),
-            letters: usual.clamp(LETTERS.0, LETTERS.1) as u8,
-        }
+            length - indentation.len()
+        });
+        Survey { undecoded, letters: width::usual(lengths, LETTERS), indentation }
     })
+}
+
+fn blanks_before(instruction: &Instruction) -> &'static str {
+    let guard = instruction.guard().map_or(0, |guard| {
+        guard.register.to_string().len() + usize::from(guard.negated) + "@ ".len()
+    });
+    GUARD_BLANKS.get(guard..).unwrap_or_default()
+}
+
+pub(super) fn shared_indentation(view: &View) -> &'static str {
+    survey(view).indentation
 }
 
 pub(super) fn letters(view: &View) -> u8 {
@@ -58,14 +73,9 @@ pub(super) fn slots(view: &View) -> Rc<Vec<Slot>> {
     slots.clone()
 }
 
-/// Mnemonics line up whether or not a short guard stands before them.
 pub(super) fn spans(function: &Function, index: usize, emit: &mut dyn FnMut(Style, &str)) {
-    const GUARD_WIDTH: usize = "@!P0 ".len();
     let Some(instruction) = function.code().get(index) else { return };
-    let guard = instruction.guard().map_or(0, |guard| {
-        guard.register.to_string().len() + usize::from(guard.negated) + "@ ".len()
-    });
-    emit(Style::Plain, &" ".repeat(GUARD_WIDTH.saturating_sub(guard)));
+    emit(Style::Plain, blanks_before(&instruction));
     let holds_value = |name: &str| Register::parse(name).is_some_and(|it| it.number.is_some());
     let mut in_opcode = false;
     function.tokens(index, &instruction, |kind, text, _| {

@@ -2,11 +2,12 @@
 //!
 //! The page draws whatever is listed here, with selection, colours, gutters, search and links.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use cubinscope_protocol::{Pane, Style};
 
-use super::{Slot, pseudo, ptx, triton};
+use super::{Slot, pseudo, ptx, triton, width};
 use crate::view::Chain;
 use crate::{Session, View};
 
@@ -20,8 +21,8 @@ pub(crate) struct TextPaneKind {
     pub title: &'static str,
     /// If not, it is a button until the user asks for it.
     pub shown_at_first: fn(&View) -> bool,
-    /// How many characters its rows need. Longer ones wrap.
-    pub letters: u8,
+    /// The least and the most characters that it asks for. Longer rows wrap.
+    pub letters: RangeInclusive<u8>,
     /// Asked about every function that is opened, so it must be quick.
     pub presence: fn(&Session, &View) -> Presence,
     /// Called once for a function, when the pane is first shown.
@@ -67,6 +68,19 @@ pub(crate) trait PaneText {
 pub(super) struct Built {
     pane: TextPane,
     pub slots: Rc<Vec<Slot>>,
+    letters: u8,
+}
+
+impl TextPane {
+    /// Those of the lines from the first work on.
+    fn lengths(&self, view: &View) -> impl Iterator<Item = usize> {
+        let lines = self.lines.iter().filter(|line| Some(line.number) >= self.first_work);
+        lines.map(|line| {
+            let mut length = 0;
+            self.text.spans(view, line.number, &mut |_, text| length += text.len());
+            length
+        })
+    }
 }
 
 impl TextPaneKind {
@@ -83,9 +97,11 @@ impl Session {
     pub(super) fn build_text_pane<'a>(&self, view: &'a View, pane: Pane) -> Option<&'a Built> {
         let position = position(pane)?;
         let built = view.cache.panes.text_panes[position].get_or_init(|| {
-            let pane = (TEXT_PANES[position].build)(self, view)?;
+            let kind = &TEXT_PANES[position];
+            let pane = (kind.build)(self, view)?;
+            let letters = width::usual(pane.lengths(view), kind.letters.clone());
             let slots = pane.lines.iter().map(|line| Slot::line(line.number)).collect();
-            Some(Built { pane, slots: Rc::new(slots) })
+            Some(Built { pane, slots: Rc::new(slots), letters })
         });
         built.as_ref()
     }
@@ -93,8 +109,16 @@ impl Session {
 
 impl View {
     /// Only once [`Session::pane_rows`] has built it.
+    fn built_pane(&self, pane: Pane) -> Option<&Built> {
+        self.cache.panes.text_panes[position(pane)?].get()?.as_ref()
+    }
+
     pub(crate) fn text_pane(&self, pane: Pane) -> Option<&TextPane> {
-        Some(&self.cache.panes.text_panes[position(pane)?].get()?.as_ref()?.pane)
+        Some(&self.built_pane(pane)?.pane)
+    }
+
+    pub(super) fn text_pane_letters(&self, pane: Pane) -> u8 {
+        self.built_pane(pane).map_or(0, |built| built.letters)
     }
 
     pub(crate) fn text_line(&self, pane: Pane, number: u32) -> Option<&TextLine> {

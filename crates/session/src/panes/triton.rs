@@ -16,7 +16,7 @@ pub(super) const fn pane<const STAGE: usize>() -> TextPaneKind {
         pane: Pane::named(stage.extension()),
         title: stage.title(),
         shown_at_first: |_| false,
-        letters: 60,
+        letters: 44..=72,
         presence: |session, view| presence(session, view, Stage::ALL[STAGE]),
         build: |session, view| build(session, view, Stage::ALL[STAGE]),
     }

@@ -1,4 +1,4 @@
-//! The box that filters functions by name. Its text is part of the link.
+//! The box that filters a list by name. Its text is part of the link.
 
 use cubinscope_protocol::setting;
 use web_sys::HtmlInputElement;
@@ -9,6 +9,12 @@ use crate::state::{Action, Move, use_page};
 #[derive(PartialEq, Properties)]
 pub struct FilterBoxProps {
     pub label: &'static str,
+    /// The field of the link.
+    #[prop_or(setting::FILTER)]
+    pub name: &'static str,
+    /// In place of the label.
+    #[prop_or_default]
+    pub placeholder: Option<&'static str>,
     /// Shown on hover.
     #[prop_or_default]
     pub hint: Option<&'static str>,
@@ -22,11 +28,12 @@ pub struct FilterBoxProps {
 }
 
 #[component]
-pub fn FilterBox(FilterBoxProps { label, hint, list, active, onkeydown }: &FilterBoxProps) -> Html {
+pub fn FilterBox(props: &FilterBoxProps) -> Html {
+    let &FilterBoxProps { label, name, placeholder, hint, list, .. } = props;
     let (page, input) = (use_page(), use_node_ref());
     // The link can lag behind the typing, so it must not overwrite what it has yet to hear of.
     let typed = use_mut_ref(Vec::<String>::new);
-    use_effect_with(page.setting::<String>(setting::FILTER).unwrap_or_default(), {
+    use_effect_with(page.setting::<String>(name).unwrap_or_default(), {
         let (input, typed) = (input.clone(), typed.clone());
         move |text| {
             let mut typed = typed.borrow_mut();
@@ -40,10 +47,7 @@ pub fn FilterBox(FilterBoxProps { label, hint, list, active, onkeydown }: &Filte
     let oninput = page.act.reform(move |event: InputEvent| {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
         typed.borrow_mut().push(text.clone());
-        Action::Go(Move::Set(
-            setting::FILTER.to_owned(),
-            Some(text).filter(|text| !text.is_empty()),
-        ))
+        Action::Go(Move::Set(name.to_owned(), Some(text).filter(|text| !text.is_empty())))
     });
     html! {
         <input
@@ -51,15 +55,15 @@ pub fn FilterBox(FilterBoxProps { label, hint, list, active, onkeydown }: &Filte
             class="filter"
             type="search"
             role="searchbox"
-            aria-label={*label}
-            aria-controls={*list}
-            aria-activedescendant={active.clone()}
-            placeholder={*label}
-            title={*hint}
+            aria-label={label}
+            aria-controls={list}
+            aria-activedescendant={props.active.clone()}
+            placeholder={placeholder.unwrap_or(label)}
+            title={hint}
             spellcheck="false"
             autocomplete="off"
             {oninput}
-            {onkeydown}
+            onkeydown={&props.onkeydown}
         />
     }
 }

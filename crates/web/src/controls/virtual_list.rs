@@ -28,7 +28,9 @@ const MAX_HEIGHT: f64 = 8_000_000.0;
 const CHUNK: u32 = 32;
 
 /// Rows that are at most so many rows out of view are brought in with the least movement.
-const NEAR_ROWS: f64 = 2.0;
+const NEAR_ROWS: f64 = 6.0;
+/// Rows that do not all fit are shown with so many before their start, or after the foremost.
+const CONTEXT_ROWS: f64 = 2.0;
 
 /// The elements of a list, and the arithmetic between rows and pixels.
 #[derive(Clone)]
@@ -52,6 +54,7 @@ struct Parts {
 
 struct Revealed {
     rows: Range<u32>,
+    foremost: u32,
     /// Where the view was before. A passing size, such as a pane's first, must leave no trace.
     from: Anchor,
 }
@@ -155,10 +158,15 @@ impl Scroller {
 
     /// Brings rows into view, or their start if they do not fit.
     pub fn reveal(&self, rows: Range<u32>) {
+        self.reveal_with(rows.clone(), rows.start);
+    }
+
+    /// Brings rows into view, or if they do not fit, the earliest part of them that has `foremost`.
+    pub fn reveal_with(&self, rows: Range<u32>, foremost: u32) {
         self.notice_scrolling();
-        let from = self.anchor();
-        self.bring_into_view(&rows);
-        self.0.revealed.replace(Some(Revealed { rows, from }));
+        let revealed = Revealed { rows, foremost, from: self.anchor() };
+        self.bring_into_view(&revealed);
+        self.0.revealed.replace(Some(revealed));
         self.place_rows();
     }
 
@@ -168,14 +176,18 @@ impl Scroller {
         Anchor { row, hidden: top - self.top_of(row) }
     }
 
-    fn bring_into_view(&self, rows: &Range<u32>) {
+    fn bring_into_view(&self, Revealed { rows, foremost, .. }: &Revealed) {
         let (view, near) = (self.view(), NEAR_ROWS * self.0.row_height);
         let (top, bottom) = (self.top_of(rows.start), self.top_of(rows.end));
         let (height, length) = (view.end - view.start, bottom - top);
         if length > height {
-            if !(view.start..view.start + height / 2.0).contains(&top) {
-                self.set_top(top - near.min(height / 4.0));
+            let context = (CONTEXT_ROWS * self.0.row_height).min(height / 4.0);
+            let mut start = view.start;
+            if !(start..start + height / 2.0).contains(&top) {
+                start = top - context;
             }
+            let needed = self.top_of(foremost + 1) + context - height;
+            self.set_top(start.max(needed.min(self.top_of(*foremost))));
         } else if top + near < view.start || bottom > view.end + near {
             let above = (height - length) / 3.0;
             self.set_top(top - above + above % self.0.row_height);
@@ -264,8 +276,8 @@ impl Scroller {
         set_style(&spacer, "height", &pixels(self.top_of(total.get()).min(MAX_HEIGHT)));
 
         self.set_top((self.top_of(anchor.row) + anchor.hidden).min(self.top_of(anchor.row + 1)));
-        if let Some(Revealed { rows, .. }) = &*self.0.revealed.borrow() {
-            self.bring_into_view(rows);
+        if let Some(revealed) = &*self.0.revealed.borrow() {
+            self.bring_into_view(revealed);
         }
         self.place_rows();
     }

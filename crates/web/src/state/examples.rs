@@ -29,7 +29,7 @@ pub const EXAMPLES: &[Example] = &[
         folder: "tour",
         question: "Why does this spill?",
         teaser: "__launch_bounds__(1024, 2)",
-        answer: "The launch bounds on line 38 leave 32 registers for 48 accumulators, so the loop \
+        answer: "`__launch_bounds__(1024, 2)` leaves 32 registers for 48 accumulators, so line 46 \
                  keeps moving them to local memory (`STL`) and back (`LDL`).",
         view: "kernel=spill&line=46&drawer=findings",
     },

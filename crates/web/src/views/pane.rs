@@ -74,12 +74,12 @@ pub fn PaneView(PaneProps { details, current, is_main, heading, notice }: &PaneP
             }
         }
     });
-    let focus = current.selection().rows_in(pane).map(|rows| rows.focus.clone());
-    use_effect_with((start, focus.filter(|focus| !focus.is_empty())), {
+    let focus = current.selection().rows_in(pane).map(|rows| (rows.focus.clone(), rows.foremost));
+    use_effect_with((start, focus.filter(|(focus, _)| !focus.is_empty())), {
         let scroller = scroller.clone();
         move |(start, focus)| {
-            if let (Some(_), Some(focus)) = (start, focus) {
-                scroller.reveal(focus.clone());
+            if let (Some(_), Some((focus, foremost))) = (start, focus) {
+                scroller.reveal_with(focus.clone(), *foremost);
             }
         }
     });

@@ -24,8 +24,10 @@ pub struct WorkspaceProps {
     pub link: Link,
 }
 
-/// The list stays beside an open function only if each pane then has this many pixels.
-const ROOMY_PANE: u32 = 500;
+/// The list stays beside an open function only if the first and the last pane then have this many pixels,
+const ROOMY_PANE: u32 = 580;
+/// and each pane between them this many.
+const ROOMY_INNER_PANE: u32 = 420;
 const LIST_WIDTH: u32 = 260;
 /// On a narrower screen, a function has the screen to itself.
 const NARROW: u32 = 820;
@@ -43,7 +45,8 @@ fn keeps_list(page: &Page, current: Option<&CurrentFunction>, width: u32) -> boo
     let count = panes
         .filter(|pane| pane.blank.is_none() && (pane.is_shown || pane.is_shown_at_first))
         .count();
-    LIST_WIDTH + ROOMY_PANE * count as u32 <= width
+    let outer = count.min(2) as u32;
+    LIST_WIDTH + ROOMY_PANE * outer + ROOMY_INNER_PANE * (count as u32 - outer) <= width
 }
 
 #[component]

@@ -56,7 +56,7 @@ pub fn WorstFindings(WorstFindingsProps { scope }: &WorstFindingsProps) -> Html 
             </ul>
             if sweep.rows > SHOWN_AT_FIRST {
                 <button class="link" onclick={let most = most.setter(); move |_| most.set(more)}>
-                    {format!("Show the worst {}", count(more.min(sweep.rows)))}
+                    {format!("Show {} {}", if more < sweep.rows { "the worst" } else { "all" }, count(more.min(sweep.rows)))}
                 </button>
             }
         </section>
@@ -122,7 +122,7 @@ fn row(SweptFinding { finding: found, function, instances }: &SweptFinding, page
                         }
                         <span class="muted">
                             {location.map(|location| format!(" {}", location_name(location)))}
-                            if *instances > 1 { <i>{format!(" and {} more of this name", count(instances - 1))}</i> }
+                            if *instances > 1 { <i>{format!(" and {} more", count(instances - 1))}</i> }
                         </span>
                     }
                 </span>

@@ -20,7 +20,8 @@ pub struct GpuGridProps {
 #[component]
 pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
     let page = use_page();
-    let shows_all = use_state_eq(|| false);
+    let shows_all = page.setting::<u8>(setting::ALL_GPUS) == Some(1);
+    let toggle_all = Move::Set(setting::ALL_GPUS.into(), (!shows_all).then(|| "1".to_owned()));
     let (gpu, driver) =
         (page.setting::<String>(setting::GPU), page.setting::<String>(setting::DRIVER));
     let query = JudgeGpus { arch: scope.arch, gpu: gpu.clone(), driver: driver.clone() };
@@ -37,7 +38,7 @@ pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
     let chosen = verdicts.chosen.as_ref().ok().and_then(Option::as_ref);
     let is_chosen = |class: &GpuClass| chosen.is_some_and(|chosen| chosen.gpu == class.arch);
     let cells = verdicts.grid.iter().filter(|GpuVerdict { class, compatibility: verdict }| {
-        *shows_all
+        shows_all
             || is_chosen(class)
             || verdict.native > 0 && !class.products.is_empty()
             || !RARE.contains(&class.arch.to_string().as_str())
@@ -52,7 +53,7 @@ pub fn GpuGrid(GpuGridProps { scope }: &GpuGridProps) -> Html {
                 <h2>{"Will it run?"}</h2>
                 <Field label="GPU" value={gpu} placeholder={Some("RTX 5090".to_owned())} {choices} onchange={set(setting::GPU)} />
                 <Field label="Driver" value={driver} placeholder={Some("12.4 or 550.54".to_owned())} onchange={set(setting::DRIVER)} />
-                <button class="chip" aria-pressed={shows_all.to_string()} onclick={let all = shows_all.clone(); move |_| all.set(!*all)}>
+                <button class="chip" aria-pressed={shows_all.to_string()} onclick={page.go_on_event(toggle_all)}>
                     {"All GPUs"}
                 </button>
             </header>

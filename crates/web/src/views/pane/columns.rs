@@ -15,7 +15,6 @@ const GUTTER_LETTER: u32 = 665;
 const MARGINS: u32 = 38;
 /// The share of the spare room that a pane asks for beyond that for its gutters, in pixels.
 const ROOM_TO_GROW: u32 = 60;
-const MINOR_ROOM_TO_GROW: u32 = 140;
 
 /// A gutter in a pane of some width.
 #[derive(PartialEq)]
@@ -48,8 +47,7 @@ pub fn use_columns(details: &PaneDetails, digits: usize, pane: NodeRef) -> Rc<[G
 
     let code = (u32::from(details.letters) * CODE_LETTER + digits as u32 * GUTTER_LETTER) / 100;
     let needed = MARGINS + code + fixed.iter().map(|column| column.pixels()).sum::<u32>();
-    let room_to_grow = if details.is_minor { MINOR_ROOM_TO_GROW } else { ROOM_TO_GROW };
-    let wanted = room_to_grow + spare.iter().map(|column| column.pixels()).sum::<u32>();
+    let wanted = ROOM_TO_GROW + spare.iter().map(|column| column.pixels()).sum::<u32>();
     use_effect_with((needed, wanted), move |(needed, wanted)| {
         if let Some(pane) = pane.cast() {
             set_style(&pane, "--needed", &format!("{needed}px"));

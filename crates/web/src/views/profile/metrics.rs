@@ -1,38 +1,28 @@
 //! The searchable table of a launch's metrics.
 
 use cubinscope_api::words::{count, counted};
-use cubinscope_protocol::{ListMetrics, MetricRow};
-use web_sys::HtmlInputElement;
+use cubinscope_protocol::{ListMetrics, MetricRow, setting};
 use yew::prelude::*;
 
 use super::LaunchProps;
 use super::notes;
-use crate::state::use_query;
+use crate::controls::FilterBox;
+use crate::state::{use_page, use_query};
 
 /// A full set has thousands.
 const FIRST_ROWS: u32 = 200;
 
 #[component]
 pub fn MetricTable(&LaunchProps { function }: &LaunchProps) -> Html {
-    let search = use_state_eq(String::new);
+    let search = use_page().setting(setting::METRIC).unwrap_or_default();
     let most = use_state_eq(|| FIRST_ROWS);
-    let listed = use_query(Some(ListMetrics { function, search: (*search).clone(), most: *most }));
+    let listed = use_query(Some(ListMetrics { function, search, most: *most }));
     let Some(listed) = listed else { return html! {} };
     let metrics = &listed.answer;
-    let oninput = move |event: InputEvent| {
-        search.set(event.target_unchecked_into::<HtmlInputElement>().value());
-    };
     html! {
         <div class="metrics">
             <div class="metric-search">
-                <input
-                    class="filter"
-                    type="text"
-                    aria-label="Search the metrics"
-                    placeholder="Search, by nvprof's names too"
-                    spellcheck="false"
-                    {oninput}
-                />
+                <FilterBox name={setting::METRIC} label="Search the metrics" placeholder="Search, by nvprof's names too" />
                 <span class="muted" role="status">{counted(metrics.total, "metric")}</span>
             </div>
             {notes(&metrics.nvprof)}
