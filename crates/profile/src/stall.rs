@@ -89,7 +89,7 @@ const REASONS: [Reason; 21] = {
         reason("misc", "misc", Fetch,
             "The hardware gave no particular reason: there is nothing to act on."),
         reason("other", "other", Fetch,
-            "A reason that this release does not know: look it up in Nsight Compute."),
+            "A reason that this release does not know, or that the CSV has no column for: look it up in the report."),
     ]
 };
 
@@ -101,7 +101,8 @@ impl Stall {
     pub const TEX_THROTTLE: Self = Self(3);
     pub const MIO_THROTTLE: Self = Self(5);
     pub const MATH_PIPE_THROTTLE: Self = Self(6);
-    const OTHER: Self = Self(Self::COUNT as u8 - 1);
+    pub const BARRIER: Self = Self(11);
+    pub(crate) const OTHER: Self = Self(Self::COUNT as u8 - 1);
 
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT as u8).map(Self)
@@ -159,6 +160,7 @@ mod tests {
             [Stall::LG_THROTTLE, Stall::TEX_THROTTLE, Stall::MIO_THROTTLE].map(Stall::name),
             ["lg_throttle", "tex_throttle", "mio_throttle"]
         );
+        assert_eq!(Stall::named("stall_barrier"), Some(Stall::BARRIER));
         assert_eq!(Stall::named("stall_math"), Some(Stall::MATH_PIPE_THROTTLE));
         assert_eq!(name("smsp__pcsamp_warps_issue_stalled_not_selected"), Some("not_selected"));
         assert_eq!(name("smsp__pcsamp_warps_issue_stalled_not_invented_yet"), Some("other"));

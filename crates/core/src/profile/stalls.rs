@@ -15,7 +15,7 @@ const CHIEF_SHARE: f64 = 0.15;
 
 /// For a scoreboard, the classes are those of what is waited for. Otherwise they are the waiter's.
 #[rustfmt::skip]
-const ADVICE: [(Stall, &[Class], &str); 13] = {
+const ADVICE: [(Stall, &[Class], &str); 14] = {
     use Class::*;
     [
         (Stall::TEX_THROTTLE, &[Fp64, Conversion],
@@ -32,6 +32,8 @@ const ADVICE: [(Stall, &[Class], &str); 13] = {
             "The tensor cores are busy, as they should be in a matrix product: only less work, or a narrower type, would help."),
         (Stall::MATH_PIPE_THROTTLE, &[Fp64],
             "The FP64 unit is busy: compute in float where that is exact enough."),
+        (Stall::BARRIER, &[Tensor],
+            "The warp waits for its warpgroup's matrix products (wgmma.wait_group), which is expected while the tensor cores are busy: if they are not, issue the next product or load before waiting for this one."),
         (Stall::SHORT_SCOREBOARD, &[Fp64],
             "The warp waits for the result of FP64 arithmetic, which is slow on this GPU: compute in float where that is exact enough."),
         (Stall::SHORT_SCOREBOARD, &[SpecialFunction, Conversion],
@@ -86,12 +88,19 @@ impl Measurement {
         let Some(function) = &self.functions[position].decoded else {
             // A source page without its binary has only the text.
             let name = waiter.printed_mnemonic().filter(|_| !is_scoreboard)?;
-            return Some(Mnemonic::parse(name)?.class());
+            let mnemonic = Mnemonic::parse(name)?;
+            return Some(waiting_class(mnemonic, mnemonic.class()));
         };
         let mut offset = waiter.offset;
         if is_scoreboard {
             offset = *self.awaited(position, offset, stall)?.first()?;
         }
-        instruction_at(function, offset)?.class()
+        let instruction = instruction_at(function, offset)?;
+        Some(waiting_class(instruction.mnemonic()?, instruction.class()?))
     }
+}
+
+/// A wait for matrix products is sampled as a barrier, though no other warp is waited for.
+fn waiting_class(mnemonic: Mnemonic, class: Class) -> Class {
+    if mnemonic == Mnemonic::WARPGROUP { Class::Tensor } else { class }
 }

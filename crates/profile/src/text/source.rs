@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::number;
 use super::rows::{Row, Rows};
-use crate::{Code, Counter, Counts, Error, Instruction, Launch, Measured, Measurements};
+use crate::{Code, Counter, Counts, Error, Instruction, Launch, Measured, Measurements, Stall};
 
 /// Sections are aligned to this at least, so the lowest address that is printed gives the start.
 const ALIGNMENT: u64 = 128;
@@ -176,6 +176,12 @@ impl Reader {
         let mut counts = Counts::default();
         for &(column, counter) in &heading.counters {
             counts.add(counter, number::count(row, column)?);
+        }
+        // The page of 2025.3 has no column for `warpgroup_arrive`, and the rest must not take its share.
+        if heading.counters.iter().any(|(_, counter)| matches!(counter, Counter::Stalled(_))) {
+            let explained = counts.stalls().iter().map(|it| it.1).fold(0, u64::saturating_add);
+            let rest = counts.get(Counter::Samples).saturating_sub(explained);
+            counts.add(Counter::Stalled(Stall::OTHER), rest);
         }
         // An inlined instruction is printed under each line of its chain.
         let instructions = &mut self.functions[current].instructions;

@@ -180,7 +180,7 @@ fn stall_shares(measurement: &Measurement) -> Vec<StallShare> {
             .filter(|group| group.0 == stall.group())
             .map(|group| group.1)
             .collect(),
-        advice: stall.advice().to_owned(),
+        advice: measurement.advice(stall).to_owned(),
     });
     shares.collect()
 }

@@ -280,6 +280,29 @@ fn a_stall_is_explained_by_the_instruction_that_stalls() {
     }
 }
 
+/// The kernel has no barrier of its block, and does nothing but wait for `wgmma`.
+#[test]
+fn a_wait_for_matrix_products_is_explained_as_one() {
+    const REPORT: &str = "profiles/warpgroup.ncu-repz";
+    let page = String::from_utf8(unpacked("warpgroup.source.csv.zst")).unwrap();
+    let as_gmma = page.replace("stall_barrier", "stall_gmma");
+    let as_arrive = page.replace("stall_barrier", "stall_warpgroup_arrive");
+    let page = saved("warpgroup", page);
+    for input in [REPORT, &page, &saved("gmma", as_gmma), &saved("arrive", as_arrive)] {
+        let printed = text(&["profile", input]);
+        assert_has(&printed, "waits for its warpgroup's matrix product");
+        assert!(!printed.contains("work before"), "{printed}");
+    }
+    // Of the 764 samples at HGMMA, the page's columns hold 377.
+    let stalls_at_product = |input| {
+        let launch = launches(&[input]).remove(0);
+        let rows = launch["instructions"].as_array().unwrap();
+        rows.iter().find(|row| row["offset"] == 0x160).unwrap()["stalls"].clone()
+    };
+    assert_eq!(stalls_at_product(REPORT)["warpgroup_arrive"], 387);
+    assert_eq!(stalls_at_product(&page)["other"], 387);
+}
+
 #[test]
 fn the_pages_of_one_run_list_each_launch_once() {
     let folder = |name: &str, pages: [(&str, String); 2]| {
