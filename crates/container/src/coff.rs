@@ -94,6 +94,7 @@ fn sections<Header: CoffHeader>(file: &Span, mut offset: u64) -> Result<Vec<Sect
             name: Section::name(name),
             offset: offset.into(),
             size: size.into(),
+            address: None,
             is_code,
             is_data: flags.contains(pe::IMAGE_SCN_CNT_INITIALIZED_DATA)
                 && !flags.contains(pe::IMAGE_SCN_MEM_DISCARDABLE)

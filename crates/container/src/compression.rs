@@ -46,7 +46,8 @@ impl Compression {
                 decoder.set_max_window_size((size * 2).max(8 << 20));
                 decoder
                     .decode_all(&stored.read_all()?, out)
-                    .map_err(|error| Error::damaged(WHAT, error))?
+                    // Its own messages spell out its inner types.
+                    .map_err(|_| Error::damaged(WHAT, "its zstd stream cannot be unpacked"))?
             }
         };
         if written != out.len() {

@@ -168,6 +168,7 @@ fn sections(file: &Span, header: &Header) -> Result<Vec<Section>, Error> {
             name: Section::name(names.get(section.sh_name..).unwrap_or_default()),
             offset: section.sh_offset,
             size: section.sh_size,
+            address: Some(section.sh_addr),
             is_code: section.sh_flags as u32 & SHF_EXECINSTR != 0,
             is_data: section.sh_type == SHT_PROGBITS
                 && section.sh_flags as u32 & (SHF_ALLOC | SHF_EXECINSTR) == SHF_ALLOC,

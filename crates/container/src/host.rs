@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::read::until_nul;
+use crate::read::{Fields, until_nul};
 use crate::scan::Scanner;
 use crate::{Error, Foreign, Span, embedded, fatbin};
 
@@ -15,6 +15,9 @@ const WRAPPERS: &str = ".nvFatBinSegment";
 const TILE_WRAPPERS: &str = ".nvFatBinSegmentAlt";
 /// The magic number of such a record, and the low byte of its version.
 const WRAPPER_MAGICS: [&[u8]; 2] = [b"\xb1CbF\x01", b"\xb1CbF\x02"];
+const WRAPPER_SIZE: usize = 24;
+/// Where in such a record the fatbin's address is.
+const WRAPPED_ADDRESS: usize = 8;
 const LONGEST_MODULE_ID: usize = 1024;
 const LONGEST_NAME: usize = 32;
 
@@ -25,6 +28,8 @@ pub(crate) struct Section {
     pub name: String,
     pub offset: u64,
     pub size: u64,
+    /// Where it is loaded, if the table says so.
+    pub address: Option<u64>,
     pub is_code: bool,
     /// Whether it holds constants or variables.
     pub is_data: bool,
@@ -49,6 +54,24 @@ impl Section {
     fn may_hold_arrays(&self) -> bool {
         (self.is_data || self.name == ".llvm.offloading") && !self.holds_fatbins()
     }
+}
+
+/// How far the registered fatbins lie after the start of a section, in rising order.
+///
+/// These are only hints: some linkers leave the addresses to the loader.
+pub(crate) fn fatbin_distances(file: &Span, sections: &[Section], from: &Section) -> Vec<u64> {
+    let list = sections.iter().find(|section| section.is(WRAPPERS));
+    let list = list.and_then(|it| file.read(it.offset, it.size, "the list of fatbins").ok());
+    let mut addresses = Vec::new();
+    for wrapper in list.unwrap_or_default().chunks_exact(WRAPPER_SIZE) {
+        if WRAPPER_MAGICS.iter().any(|magic| wrapper.starts_with(magic)) {
+            addresses.push(wrapper.u64_at(WRAPPED_ADDRESS));
+        }
+    }
+    addresses.sort_unstable();
+    addresses.dedup();
+    let start = from.address.or(addresses.first().copied()).unwrap_or_default();
+    addresses.iter().filter_map(|address| address.checked_sub(start)).collect()
 }
 
 /// Lists the images of a host file. The result says what the file is if it has none.

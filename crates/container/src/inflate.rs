@@ -13,6 +13,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crc32fast::Hasher;
+use cubinscope_api::Target;
 
 use self::cursor::{Checkpoint, Cursor};
 use self::excerpts::Excerpts;
@@ -38,6 +39,7 @@ pub(crate) struct Inflated {
     number: u64,
     cursors: Cursors,
     passed: Mutex<Passed>,
+    on_entry: Box<dyn Fn(Option<Target>) + Send + Sync>,
 }
 
 /// What is known of the bytes up to the furthest read.
@@ -63,7 +65,13 @@ impl Inflated {
             excerpts: Excerpts::new(size),
         };
         let interval = (size / MOST_CHECKPOINTS).max(SHORTEST_INTERVAL);
-        Self { stored, size, interval, number, cursors, passed: Mutex::new(passed) }
+        let (passed, on_entry) = (Mutex::new(passed), Box::new(|_| {}));
+        Self { stored, size, interval, number, cursors, passed, on_entry }
+    }
+
+    /// `listen` hears of the fatbin entries of a large member as they first go by.
+    pub fn on_entry(self, listen: impl Fn(Option<Target>) + Send + Sync + 'static) -> Self {
+        Self { on_entry: Box::new(listen), ..self }
     }
 
     /// The CRC of all the bytes. It costs nothing if a read has reached their end.
@@ -105,7 +113,7 @@ impl Inflated {
         passed.crc.update(&cursor.onward(passed.size)[..(end - passed.size) as usize]);
         passed.size = end;
         if self.size > self.interval {
-            passed.excerpts.collect(held.start, cursor.onward(held.start));
+            passed.excerpts.collect(held.start, cursor.onward(held.start), &self.on_entry);
         }
         if end < self.size && end >= passed.checkpoints.len() as u64 * self.interval {
             passed.checkpoints.push(cursor.checkpoint());

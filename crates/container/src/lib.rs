@@ -31,7 +31,7 @@ pub use compression::Compression;
 pub use error::Error;
 pub use foreign::{Foreign, ToolText};
 pub use image::{Image, Kind};
-pub use read::{ReadAt, Span};
+pub use read::{ReadAt, Sighting, Span};
 pub use read_ahead::Lead;
 pub use scan::{OtherFile, Scan, Warning};
 pub use zip_writer::ZipWriter;

@@ -15,8 +15,16 @@ pub trait ReadAt: Send + Sync {
     /// Fills `buffer` from `offset`. Callers stay within [`size`](Self::size).
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
 
-    /// Hears of each image that a scan finds in it, so that a slow file can show more than its bytes read.
-    fn found(&self, _member: Option<&str>, _arch: Option<Target>) {}
+    /// Hears of each image in it, so that a slow file can show more than its bytes read.
+    fn found(&self, _member: Option<&str>, _arch: Option<Target>, _when: Sighting) {}
+}
+
+/// When an image was met. Most are met both ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sighting {
+    /// Its header went by before the scan came to it.
+    Ahead,
+    Scanned,
 }
 
 impl ReadAt for Vec<u8> {

@@ -1,7 +1,7 @@
 //! Finds the headers that a scan of a library will read, for a caller who can wait for several reads at once.
 //!
-//! Each header says where the next one lies, and a scan follows them one by one. But a fatbin's header
-//! leads both to its entries and to the next fatbin, so the entries of many fatbins can be read side by side.
+//! Each header says where the next one lies, and a scan follows them one by one. But the host code lists
+//! where its fatbins are, so their entries can be followed side by side.
 //! Nothing here decides what a file holds: at the first doubt a lead ends, and the scan reads for itself.
 
 use std::ops::Range;
@@ -9,7 +9,7 @@ use std::ops::Range;
 use cubinscope_api::Target;
 
 use crate::fatbin::{self, HEADER_SIZE};
-use crate::host::Section;
+use crate::host;
 use crate::identify::{Format, identify};
 use crate::{Span, coff, elf};
 
@@ -22,29 +22,34 @@ const HEADER_ROOM: u64 = 512;
 #[derive(Clone, Copy)]
 pub struct Lead {
     offset: u64,
-    /// Of the section if a fatbin starts here, and of the fatbin if an entry does.
+    /// Where the next lead takes over if a fatbin starts here, and the fatbin's end if an entry does.
     end: u64,
     is_entry: bool,
     file_size: u64,
 }
 
 impl Lead {
-    /// The first fatbins of a program or library. Other files have none.
-    pub fn first_in(file: &Span) -> Vec<Self> {
+    /// The fatbins of a program or library. Other files have none.
+    pub fn all_in(file: &Span) -> Vec<Self> {
         let sections = match identify(file) {
             Ok(Format::Elf) => elf::host_sections(file),
             Ok(Format::Coff) => coff::host_sections(file),
             _ => None,
         };
-        let first = |section: Section| Self {
-            offset: section.offset,
-            end: section.offset.saturating_add(section.size).min(file.size()),
-            is_entry: false,
-            file_size: file.size(),
-        };
-        let leads = sections.into_iter().flatten().filter(Section::holds_fatbins).map(first);
+        let (sections, mut leads) = (sections.unwrap_or_default(), Vec::new());
         // A sound file has at most two such sections.
-        leads.filter(|lead| lead.offset < lead.end).take(2).collect()
+        for section in sections.iter().filter(|section| section.holds_fatbins()).take(2) {
+            let distances = host::fatbin_distances(file, &sections, section);
+            let mut end = section.offset.saturating_add(section.size).min(file.size());
+            for distance in distances.into_iter().rev().chain([0]) {
+                let offset = section.offset.saturating_add(distance);
+                if offset < end {
+                    leads.push(Self { offset, end, is_entry: false, file_size: file.size() });
+                    end = offset;
+                }
+            }
+        }
+        leads
     }
 
     /// What to read. It is not empty, and lies within the file.
@@ -113,8 +118,17 @@ mod tests {
             let mut scanned = Vec::from_iter(scan.images.iter().map(|image| image.arch));
             scanned.sort();
             assert!(!scanned.is_empty());
-            assert_eq!(targets(Lead::first_in(&file), &bytes), scanned, "{name}");
+            assert_eq!(targets(Lead::all_in(&file), &bytes), scanned, "{name}");
         }
+    }
+
+    #[test]
+    fn each_registered_fatbin_is_a_lead_of_its_own() {
+        let bytes = fixture("liblinked.so");
+        let leads = Lead::all_in(&Span::new(Arc::new(bytes.clone())));
+        let starts = |lead: &Lead| bytes[lead.offset as usize..].starts_with(&fatbin::MAGIC);
+        // Two in `__nv_relfatbin`, and the one that they were linked into.
+        assert!(leads.len() == 3 && leads.iter().all(starts));
     }
 
     #[test]

@@ -7,7 +7,9 @@ use crate::identify::{Format, identify};
 use crate::image::LatestGroup;
 use crate::inflate::{Cursors, Inflated};
 use crate::limits::{self, Limit};
-use crate::{Error, Foreign, Image, ReadAt, Span, ar, coff, dump, elf, fatbin, pickle, zip};
+use crate::{
+    Error, Foreign, Image, ReadAt, Sighting, Span, ar, coff, dump, elf, fatbin, pickle, zip,
+};
 
 /// A damaged file can have a fault in every header, and the first ones say enough.
 const MOST_WARNINGS: usize = 1000;
@@ -201,7 +203,7 @@ impl<'a> Scanner<'a> {
 
     pub fn push(&mut self, image: Image) -> Result<(), Error> {
         limits::ENTRIES.check(self.scan.images.len() as u64 + 1)?;
-        self.outermost.found(self.path.as_deref(), image.arch);
+        self.outermost.found(self.path.as_deref(), image.arch, Sighting::Scanned);
         self.scan.images.push(Image {
             member: self.path.clone(),
             binary: self.scan.binaries,
@@ -270,10 +272,12 @@ impl<'a> Scanner<'a> {
         self.scan.fatbins - 1
     }
 
-    /// A deflated member, which shares its buffers with all the others.
+    /// The current member, if it is deflated. It shares its buffers with all the others.
     pub fn inflate(&mut self, stored: Span, size: u64) -> Inflated {
         self.scan.inflated_members += 1;
+        let (file, path) = (self.outermost.clone(), self.path.clone());
         Inflated::new(stored, size, self.scan.inflated_members, self.scan.cursors.clone())
+            .on_entry(move |arch| file.found(path.as_deref(), arch, Sighting::Ahead))
     }
 
     /// A key for a new group, and the cache that all groups share.

@@ -34,10 +34,11 @@ pub(crate) fn scan(scanner: &mut Scanner, file: &Span) -> Result<Foreign, Error>
             let (start, end) = local.compressed_data_range();
             file.slice(start, end.saturating_sub(start), "a member of the zip archive")
         });
-        let member = stored.and_then(|stored| Member::new(scanner, &entry, stored));
-        scanner.within(entry.file_path().as_ref(), |scanner| match member {
-            Ok(member) => member.scan(scanner, entry.crc32()),
-            Err(error) => scanner.warn_unidentified(error),
+        scanner.within(entry.file_path().as_ref(), |scanner| {
+            match stored.and_then(|stored| Member::new(scanner, &entry, stored)) {
+                Ok(member) => member.scan(scanner, entry.crc32()),
+                Err(error) => scanner.warn_unidentified(error),
+            }
         })?;
     }
     if count < archive.entries_hint() {

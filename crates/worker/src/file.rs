@@ -10,8 +10,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cubinscope_api::Target;
-use cubinscope_core::ReadAt;
-use js_sys::Uint8Array;
+use cubinscope_container::{ReadAt, Sighting};
+use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, FileReaderSync};
@@ -78,9 +78,12 @@ impl File {
         })
     }
 
-    /// Reads while the worker does other things.
-    pub async fn read_later(&self, range: Range<u64>) -> Option<Vec<u8>> {
-        let bytes = JsFuture::from(self.slice(range).ok()?.array_buffer()).await.ok()?;
+    /// Reads ranges, one after the other, while the worker does other things. That takes a browser
+    /// half as long as a read for each.
+    pub async fn read_later(&self, ranges: impl Iterator<Item = Range<u64>>) -> Option<Vec<u8>> {
+        let parts: Array = ranges.map(|range| self.slice(range).ok()).collect::<Option<_>>()?;
+        let joined = Blob::new_with_blob_sequence(&parts).ok()?;
+        let bytes = JsFuture::from(joined.array_buffer()).await.ok()?;
         let bytes = Uint8Array::new(&bytes).to_vec();
         progress::read(bytes.len());
         Some(bytes)
@@ -98,12 +101,6 @@ impl File {
             let rest = bytes.get(usize::try_from(offset - start).ok()?..)?;
             buffer.copy_from_slice(rest.get(..buffer.len())?);
             Some(())
-        })
-    }
-
-    fn was_read_ahead(&self) -> bool {
-        HEADERS.with_borrow(|headers| {
-            headers.range((self.blob, 0)..(self.blob + 1, 0)).next().is_some()
         })
     }
 
@@ -150,11 +147,8 @@ impl ReadAt for File {
         self.size
     }
 
-    fn found(&self, member: Option<&str>, arch: Option<Target>) {
-        // Reading ahead has counted them already.
-        if !self.was_read_ahead() {
-            progress::found(member.unwrap_or(&self.path), arch);
-        }
+    fn found(&self, member: Option<&str>, arch: Option<Target>, when: Sighting) {
+        progress::found(member.unwrap_or(&self.path), arch, when);
     }
 
     fn read_exact_at(&self, mut offset: u64, mut buffer: &mut [u8]) -> io::Result<()> {

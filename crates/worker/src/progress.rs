@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use cubinscope_api::Target;
 use cubinscope_api::words::{counted, file_name};
+use cubinscope_container::Sighting;
 use wasm_bindgen::prelude::*;
 
 /// The page shows a line for each of the latest files with device code.
@@ -26,7 +27,8 @@ struct Progress {
 
 struct Found {
     path: String,
-    images: u32,
+    /// For each kind of [`Sighting`].
+    images: [u32; 2],
     targets: BTreeSet<Target>,
 }
 
@@ -44,14 +46,14 @@ pub fn read(bytes: usize) {
     });
 }
 
-pub fn found(path: &str, arch: Option<Target>) {
+pub fn found(path: &str, arch: Option<Target>, when: Sighting) {
     PROGRESS.with_borrow_mut(|Progress { files, .. }| {
         if files.iter().all(|file| file.path != path) {
-            files.push(Found { path: path.to_owned(), images: 0, targets: BTreeSet::new() });
+            files.push(Found { path: path.to_owned(), images: [0; 2], targets: BTreeSet::new() });
             files.drain(..files.len().saturating_sub(MOST_LINES));
         }
         if let Some(file) = files.iter_mut().find(|file| file.path == path) {
-            file.images += 1;
+            file.images[when as usize] += 1;
             file.targets.extend(arch);
         }
     });
@@ -59,7 +61,8 @@ pub fn found(path: &str, arch: Option<Target>) {
 
 impl Found {
     fn line(&self) -> String {
-        let mut line = format!("{}: {}", file_name(&self.path), counted(self.images, "image"));
+        let images = counted(self.images[0].max(self.images[1]), "image");
+        let mut line = format!("{}: {images}", file_name(&self.path));
         for (position, target) in self.targets.iter().enumerate() {
             line += &format!("{} {target}", if position == 0 { " for" } else { "," });
         }

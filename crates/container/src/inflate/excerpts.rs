@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use cubinscope_api::Target;
 use memchr::memmem;
 
 use crate::fatbin;
@@ -36,13 +37,14 @@ impl Excerpts {
     }
 
     /// Looks through the bytes from `start` on. Each call's must overlap the last one's by an excerpt.
-    pub fn collect(&mut self, start: u64, bytes: &[u8]) {
+    pub fn collect(&mut self, start: u64, bytes: &[u8], on_entry: impl Fn(Option<Target>)) {
         let end = start + bytes.len() as u64;
         self.next = self.next.max(start);
         while self.next.saturating_add(AFTER) <= end && self.bytes_left >= BEFORE + AFTER {
             let (at, rest) = (self.next, &bytes[(self.next - start) as usize..]);
             if at < self.fatbin_end {
-                let size = fatbin::outline_entry(rest).map_or(u64::MAX, |(size, _)| size);
+                let entry = fatbin::outline_entry(rest).inspect(|&(_, arch)| on_entry(arch));
+                let size = entry.map_or(u64::MAX, |(size, _)| size);
                 self.next = at.saturating_add(size).min(self.fatbin_end);
             } else if let Some(size) = fatbin::outline(rest).filter(|_| fatbin::has_entry(rest)) {
                 self.next = at + fatbin::HEADER_SIZE;

@@ -119,7 +119,10 @@ fn fatbins_are_listed_from_the_pass_that_reached_the_end() {
     }
     let stored = Arc::new(Metered(compress_to_vec(&fatbins, 1), AtomicU64::new(0)));
     let member = Inflated::new(Span::new(stored.clone()), fatbins.size(), 0, Cursors::default());
+    let (entries, heard) = std::sync::mpsc::channel();
+    let member = member.on_entry(move |arch| entries.send(arch).unwrap());
     member.crc().unwrap();
+    assert_eq!(heard.try_iter().count(), 20);
     let mut scan = Scan::default();
     scan.add(None, Span::new(Arc::new(member)));
     assert_eq!((scan.images.len(), scan.warnings.len()), (20, 0));
