@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Result, ensure};
 use cubinscope_api::words::file_name;
-use cubinscope_core::Workspace;
 use cubinscope_core::source::{Encoding, Lookup, SourceFile, SourceFiles, SourceText, find_source};
+use cubinscope_core::{Module, Workspace};
 
 use crate::text::{Style, Text};
 use crate::{files, status};
@@ -33,6 +33,8 @@ pub struct Sources<'a> {
     places: OnceLock<[SourceFiles; 2]>,
     /// By recorded path.
     known: Mutex<HashMap<String, Known>>,
+    /// The sizes that the files had when they were compiled, by the same paths.
+    sizes: Mutex<HashMap<String, u64>>,
 }
 
 enum Known {
@@ -51,12 +53,22 @@ impl<'a> Sources<'a> {
         for folder in &options.folders {
             ensure!(folder.is_dir(), "--source-dir {} is not a folder.", folder.display());
         }
-        Ok(Self { options, workspace, places: OnceLock::new(), known: Mutex::default() })
+        let (places, known, sizes) = Default::default();
+        Ok(Self { options, workspace, places, known, sizes })
+    }
+
+    /// Notes the sizes that an image records, so that a source that has been edited since is warned of.
+    pub fn learn_sizes(&self, module: &Module) {
+        let Some(table) = module.source_lines() else { return };
+        let mut sizes = lock(&self.sizes);
+        for (path, size) in table.recorded_sizes() {
+            sizes.entry(path.to_owned()).or_insert(size);
+        }
     }
 
     /// The text of a recorded path, of which the binary names `line`. A text without that line is warned of, once.
     pub fn reaching(&self, recorded: &str, line: u32) -> Option<Arc<SourceText>> {
-        let mut known = self.lock();
+        let mut known = lock(&self.known);
         if !known.contains_key(recorded) {
             known.insert(recorded.to_owned(), self.load(recorded));
         }
@@ -88,7 +100,7 @@ impl<'a> Sources<'a> {
 
     /// Tells the user which files were asked for in vain.
     pub fn note_missing(&self) {
-        let known = self.lock();
+        let known = lock(&self.known);
         let missing = known.iter().filter(|(_, known)| matches!(known, Known::Missing));
         let mut missing: Vec<_> = missing.map(|(path, _)| path.clone()).collect();
         missing.sort_unstable();
@@ -120,6 +132,11 @@ impl<'a> Sources<'a> {
                 file.path, self.options.encoding
             ));
         }
+        if let Some(&size) = lock(&self.sizes).get(recorded)
+            && let Some(warning) = text.other_size(&file.path, size)
+        {
+            status::warn(warning);
+        }
         Known::Text { path: file.path, text: Arc::new(text), is_too_short: false }
     }
 
@@ -139,10 +156,10 @@ impl<'a> Sources<'a> {
             }
         }
     }
+}
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Known>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn one_a_line(paths: &[String]) -> String {

@@ -65,8 +65,13 @@ impl LineTable {
 
     /// The bytes that a file had when it was compiled. The compiler records them if it finds the file on disk.
     pub fn file_size(&self, path: &str) -> Option<u64> {
-        let file = self.files.iter().position(|other| other == path)?;
-        self.file_sizes.get(file).copied().filter(|&size| size > 0)
+        self.recorded_sizes().find(|&(other, _)| other == path).map(|(_, size)| size)
+    }
+
+    /// Each file that has such a size.
+    pub fn recorded_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        let files = self.files.iter().map(String::as_str);
+        files.zip(self.file_sizes.iter().copied()).filter(|&(_, size)| size > 0)
     }
 
     /// The rows of a function, in rising order of offset.

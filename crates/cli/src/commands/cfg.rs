@@ -23,7 +23,8 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
-    selection.print(output, "functions", |_, functions, page| {
+    selection.print(output, "functions", |module, functions, page| {
+        sources.learn_sizes(module);
         for function in functions.iter().map(Function::fresh) {
             if output.json {
                 page.item()?.json(&function.describe_blocks());

@@ -74,6 +74,7 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
         |module, functions, emit| {
             let mut part = LineSearch::new(name, line);
             part.add(module, functions);
+            sources.learn_sizes(module);
             emit(part)
         },
         |part| {

@@ -28,7 +28,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let notes = Notes::default();
-    let has_any = selection.print(output, "functions", |_, functions, page| {
+    let has_any = selection.print(output, "functions", |module, functions, page| {
+        sources.learn_sizes(module);
         notes.add_blanks(functions, !output.json);
         for function in functions.iter().map(Function::fresh) {
             if output.json {

@@ -39,7 +39,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let (mut launches, mut refusals) = (Vec::new(), Vec::new());
     let mut has_any = false;
     selection.each_module(
-        |_, functions, emit| {
+        |module, functions, emit| {
+            sources.learn_sizes(module);
             for function in functions {
                 if let Some(refusal) = function.why_unpredictable() {
                     emit(Err((function.is_kernel(), refusal.to_string())))?;

@@ -30,6 +30,9 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let lacks_lines = AtomicBool::new(false);
     let found = selection.print(output, "images", |module, functions, page| {
+        if args.source {
+            sources.learn_sizes(module);
+        }
         let (index, arch) = (module.image().index, module.image().arch);
         for ptx in module.ptx() {
             let chosen: Vec<_> =

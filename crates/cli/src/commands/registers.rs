@@ -70,7 +70,8 @@ pub fn run(args: Args, output: &Output) -> Result<()> {
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let (notes, has_place) = (Notes::default(), AtomicBool::new(args.at.is_none()));
-    selection.print(output, "functions", |_, functions, page| {
+    selection.print(output, "functions", |module, functions, page| {
+        sources.learn_sizes(module);
         notes.add_blanks(functions, true);
         let decoded = functions.iter().filter(|function| function.code().has_tables());
         for function in decoded.map(Function::fresh) {

@@ -47,7 +47,10 @@ pub fn run(mut args: Args, output: &Output) -> Result<()> {
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let (notes, room) = (Notes::default(), lanes::Room::new(args.width));
     let Args { source, ptx, live, control, .. } = args;
-    selection.print(output, "functions", |_, functions, page| {
+    selection.print(output, "functions", |module, functions, page| {
+        if source {
+            sources.learn_sizes(module);
+        }
         notes.add_blanks(functions, source || ptx);
         for function in functions.iter().map(Function::fresh) {
             if output.json {

@@ -136,6 +136,15 @@ fn a_source_that_cannot_be_the_compiled_text_is_warned_of() {
             "{command:?}"
         );
     }
+    // This one records its source's size.
+    const SIZED: &str = "cubins/tour.sm_70.cubin";
+    let (edited, with_crlf) = (format!("\n{whole}"), whole.replace('\n', "\r\n"));
+    for command in
+        [&["sass", SIZED, "--source"][..], &["loops", SIZED], &["line", SIZED, "tour.cu:9"]]
+    {
+        assert_has(&warnings("edited", edited.as_bytes(), command), "3,412 bytes, not 3,411");
+        assert!(!warnings("crlf", with_crlf.as_bytes(), command).contains("warning"));
+    }
     assert_eq!(warnings("whole", whole.as_bytes(), &["line", TOUR, "tour.cu:900"]), "");
     assert_has(&warnings("binary", b"\x7fELF\0", &["sass", TOUR, "--source"]), "is not text");
 }
