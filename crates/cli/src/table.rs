@@ -3,6 +3,7 @@
 mod layout;
 mod names;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use cubinscope_api::words::printable;
@@ -44,6 +45,8 @@ impl Column {
 pub struct Cell {
     style: Style,
     text: String,
+    /// What the text takes of a screen.
+    columns: usize,
     function: Option<Identity>,
     suffix: &'static str,
 }
@@ -61,8 +64,14 @@ impl Cell {
     }
 
     pub fn styled(style: Style, value: impl Display) -> Self {
-        let text = printable(&value.to_string()).replace('\t', " ");
-        Self { style, text, function: None, suffix: "" }
+        let mut text = value.to_string();
+        if let Cow::Owned(spelled) = printable(&text) {
+            text = spelled;
+        }
+        if text.contains('\t') {
+            text = text.replace('\t', " ");
+        }
+        Self { style, columns: text.width(), text, function: None, suffix: "" }
     }
 
     /// A dash stands for a value that the file does not hold.
@@ -87,7 +96,7 @@ impl Cell {
     }
 
     fn width(&self) -> usize {
-        self.text.width() + self.suffix.len()
+        self.columns + self.suffix.len()
     }
 }
 

@@ -1,8 +1,10 @@
 //! The names of functions: spelling them, searching them, and knowing them again in another build.
 
+mod brief;
 mod demangle;
 mod difference;
 mod group;
+mod hashing;
 mod near;
 mod parameters;
 mod parts;

@@ -64,7 +64,7 @@ fn tell_apart(workspace: &Workspace, entries: &[&Entry]) -> Vec<Label> {
         short: entry.name.title(),
         configuration: entry.configuration.as_deref().unwrap_or_default(),
     });
-    let groups = group(&instances.collect::<Vec<_>>(), WIDTH);
+    let groups = group(&instances.collect::<Vec<_>>(), &[WIDTH]);
     let mut copies = HashMap::<_, u32>::new();
     for entry in entries {
         *copies.entry(&entry.name.mangled).or_default() += 1;

@@ -120,7 +120,7 @@ impl<'a> Layout<'a> {
     /// `name` stands for the cell in the column of names.
     pub fn write_row(&self, row: &[Cell], name: &str, text: &mut Text) {
         let mut name = row.last().map(|cell| (cell.style, name));
-        let is_too_wide = |(cell, &width): (&Cell, &usize)| width > 0 && cell.text.width() > width;
+        let is_too_wide = |(cell, &width): (&Cell, &usize)| width > 0 && cell.columns > width;
         if !row.iter().zip(&self.widths).any(is_too_wide) {
             return self.write_line(row.iter().map(|cell| (cell.style, &*cell.text)), name, text);
         }

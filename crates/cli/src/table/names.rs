@@ -62,15 +62,8 @@ fn under_templates(
     may_move: bool,
 ) -> Vec<Line> {
     let one_line = width.saturating_sub(INDENT.len());
-    let mut groups = names::group(instances, one_line);
     // A difference that would be cut gets a second line instead.
-    for group in groups.iter_mut().filter(|group| group.is_cramped) {
-        let members: Vec<_> = group.members.iter().map(|member| instances[member.index]).collect();
-        let roomier = names::group(&members, screen).remove(0);
-        for (member, roomier) in group.members.iter_mut().zip(roomier.members) {
-            member.difference = roomier.difference;
-        }
-    }
+    let groups = names::group(instances, &[one_line, screen]);
     let titles: Vec<_> = groups.iter().map(|group| group.title.as_str()).collect();
     let short_titles = names::shorten_apart(&titles, width);
     let headings = names::shorten_apart(&titles, screen);

@@ -1,10 +1,11 @@
 //! C++ names for people.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cpp_demangle::{BorrowedSymbol, DemangleOptions, ParseOptions};
+
+use super::hashing::HashMap;
 
 /// Back-references let a short name stand for an exponentially long one. The longest real one is 13 KB.
 const LONGEST_DEMANGLED: usize = 1 << 17;

@@ -3,8 +3,8 @@
 //! CUTLASS repeats a tile's shape in dozens of nested arguments. So they are read from left to right,
 //! and one is kept only if it separates instances that all before it left together.
 
-use std::collections::HashMap;
-
+use super::brief::{briefs, shape};
+use super::hashing::HashMap;
 use super::parts::unwrap;
 
 /// An argument up to this long is shown whole, and a longer one is searched within.
@@ -15,6 +15,8 @@ const DEEPEST: usize = 24;
 /// An argument that tells some instances apart.
 pub(super) struct Clue {
     pub text: String,
+    /// Without the words that all instances have there.
+    pub brief: String,
     /// False if this instance was told from all others before.
     pub is_needed: bool,
 }
@@ -42,7 +44,8 @@ type Column<'a> = [(usize, &'a str)];
 
 impl Search {
     fn look_at(&mut self, column: &Column, depth: usize) {
-        if depth == DEEPEST || column.iter().all(|(_, text)| text.len() <= SHORT_ARGUMENT) {
+        let is_short = |text: &str| text.len() <= SHORT_ARGUMENT || shape(text).is_some();
+        if depth == DEEPEST || column.iter().all(|(_, text)| is_short(text)) {
             self.separate(column, |text| text);
         } else if !self.mixed_classes(column).is_empty() {
             self.look_inside(column, depth);
@@ -55,7 +58,7 @@ impl Search {
             unwrapped.iter().map(|(at, (outside, _))| (*at, &**outside)).collect();
         self.separate(&outsides, without_return_type);
         // The arguments of different templates have nothing to do with each other.
-        let mut columns = HashMap::<&str, Vec<Vec<(usize, &str)>>>::new();
+        let mut columns = HashMap::<&str, Vec<Vec<(usize, &str)>>>::default();
         for (at, (outside, items)) in &unwrapped {
             let columns = columns.entry(outside).or_default();
             columns.resize_with(columns.len().max(items.len()), Vec::new);
@@ -63,14 +66,17 @@ impl Search {
                 column.push((*at, item));
             }
         }
-        for column in columns.values().flatten() {
+        // A tile's shape says more than the numbers that follow from it, such as that of the stages.
+        let is_shape = |column: &&Vec<(usize, &str)>| shape(column[0].1).is_some();
+        let (shapes, others): (Vec<_>, Vec<_>) = columns.values().flatten().partition(is_shape);
+        for column in shapes.into_iter().chain(others) {
             self.look_at(column, depth + 1);
         }
     }
 
     /// The classes whose instances have different texts here, in rising order.
     fn mixed_classes(&self, column: &Column) -> Vec<usize> {
-        let mut first_texts = HashMap::new();
+        let mut first_texts = HashMap::default();
         let mut mixed = Vec::new();
         for &(at, text) in column {
             if *first_texts.entry(self.class[at]).or_insert(text) != text {
@@ -87,10 +93,12 @@ impl Search {
         if mixed.is_empty() {
             return;
         }
-        let mut new_classes = HashMap::new();
-        for &(at, text) in column {
+        let mut new_classes = HashMap::default();
+        let texts: Vec<_> = column.iter().map(|(_, text)| shown(text)).collect();
+        for ((&(at, text), shown), brief) in column.iter().zip(&texts).zip(briefs(&texts)) {
             let is_needed = mixed.binary_search(&self.class[at]).is_ok();
-            self.clues[at].push(Clue { text: shown(text).to_owned(), is_needed });
+            let spelled = shape(shown).unwrap_or_else(|| shown.to_string());
+            self.clues[at].push(Clue { text: spelled, brief, is_needed });
             let next = self.classes + new_classes.len();
             self.class[at] = *new_classes.entry((self.class[at], text)).or_insert(next);
         }

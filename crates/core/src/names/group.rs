@@ -1,10 +1,11 @@
 //! Groups instances under their template, and gives the part of each that differs.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::cell::LazyCell;
 
 use super::demangle;
 use super::difference::{Clue, clues};
+use super::hashing::HashMap;
 use super::parts::{Parts, without_namespaces};
 use super::shorten::{count_distinct, number_lookalikes, shorten_apart, truncate};
 
@@ -25,8 +26,6 @@ pub struct Group {
     /// Without them, unless another group would have the same title.
     pub title: String,
     pub members: Vec<Member>,
-    /// Whether even the parts that differ had to be cut, so that more room would help.
-    pub is_cramped: bool,
 }
 
 pub struct Member {
@@ -37,11 +36,12 @@ pub struct Member {
     pub difference: String,
 }
 
-/// Groups are in the order of their first instances. A difference has at most `width` characters.
-pub fn group(instances: &[Instance], width: usize) -> Vec<Group> {
+/// Groups are in the order of their first instances. A group's differences have at most as many
+/// characters as the first of the `widths` at which none is cut, or else as the last.
+pub fn group(instances: &[Instance], widths: &[usize]) -> Vec<Group> {
     let mut groups = by_template(instances);
     for group in &mut groups {
-        group.find_differences(instances, width);
+        group.find_differences(instances, widths);
     }
     groups
 }
@@ -52,7 +52,7 @@ pub fn labels(instances: &[Instance], width: usize) -> Vec<String> {
     let mut groups = by_template(instances);
     for group in &mut groups {
         let beside_title = width.saturating_sub(group.title.chars().count());
-        group.find_differences(instances, beside_title.max(width / 2));
+        group.find_differences(instances, &[beside_title.max(width / 2)]);
     }
     let titles: Vec<_> = groups.iter().map(|group| group.title.as_str()).collect();
     let (wide, narrow) = (shorten_apart(&titles, width), shorten_apart(&titles, width - width / 2));
@@ -69,17 +69,17 @@ pub fn labels(instances: &[Instance], width: usize) -> Vec<String> {
 
 fn by_template(instances: &[Instance]) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = HashMap::default();
     for (index, instance) in instances.iter().enumerate() {
         let (template, _) = split(instance.short);
         let position = *positions.entry(template).or_insert_with_key(|template| {
             let (template, title) = (template.to_string(), without_namespaces(template));
-            groups.push(Group { template, title, members: Vec::new(), is_cramped: false });
+            groups.push(Group { template, title, members: Vec::new() });
             groups.len() - 1
         });
         groups[position].members.push(Member { index, difference: String::new() });
     }
-    let mut uses = HashMap::<String, usize>::new();
+    let mut uses = HashMap::<String, usize>::default();
     for group in &groups {
         *uses.entry(group.title.clone()).or_default() += 1;
     }
@@ -111,18 +111,30 @@ fn split(name: &str) -> (Cow<'_, str>, &str) {
 }
 
 impl Group {
-    fn find_differences(&mut self, instances: &[Instance], width: usize) {
+    fn find_differences(&mut self, instances: &[Instance], widths: &[usize]) {
         let instances: Vec<_> = self.members.iter().map(|member| instances[member.index]).collect();
-        let settings = differing_settings(&instances);
-        let widest_settings = settings.iter().map(|text| text.chars().count()).max().unwrap_or(0);
-        let room = width.saturating_sub(widest_settings).max(width / 2);
-        let arguments = differing_arguments(&arguments(&instances), room);
-        let whole: Vec<_> = arguments.into_iter().zip(settings).map(|(a, b)| a + &b).collect();
-        let mut differences = shorten_apart(&as_strs(&whole), width);
         let identities: Vec<_> =
-            instances.iter().map(|it| format!("{} {}", it.mangled, it.configuration)).collect();
-        number_lookalikes(&mut differences, &as_strs(&identities), width);
-        self.is_cramped = differences != whole;
+            instances.iter().map(|it| (it.mangled, it.configuration)).collect();
+        let (arguments, settings) = (arguments(&instances), differing_settings(&instances));
+        let widest_settings = settings.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+        let clues = LazyCell::new(|| clues(&as_strs(&arguments)));
+        let mut differences = Vec::new();
+        for &width in widths {
+            let room = width.saturating_sub(widest_settings).max(width / 2);
+            let mut whole = if arguments.iter().all(|text| fits(text, room)) {
+                arguments.clone()
+            } else {
+                differing_arguments(&arguments, &clues, room)
+            };
+            for (text, settings) in whole.iter_mut().zip(&settings) {
+                *text += settings;
+            }
+            differences = shorten_apart(&as_strs(&whole), width);
+            number_lookalikes(&mut differences, &identities, width);
+            if differences == whole {
+                break;
+            }
+        }
         for (member, difference) in self.members.iter_mut().zip(differences) {
             member.difference = difference;
         }
@@ -151,17 +163,16 @@ fn arguments(instances: &[Instance]) -> Vec<String> {
 }
 
 /// All of an instance's arguments if they fit, and otherwise those that differ.
-fn differing_arguments(arguments: &[String], width: usize) -> Vec<String> {
-    let fits = |text: &str| text.chars().nth(width).is_none();
-    if arguments.iter().all(|text| fits(text)) {
-        return arguments.to_vec();
-    }
+fn differing_arguments(arguments: &[String], clues: &[Vec<Clue>], width: usize) -> Vec<String> {
+    let needed = |clues: &[Clue], is_brief| spell(clues.iter().filter(|it| it.is_needed), is_brief);
+    // All are spelled the same way, so that their rows can be compared.
+    let is_brief = clues.iter().any(|clues| !fits(&needed(clues, false), width));
     let mut differing = Vec::new();
-    for (whole, clues) in arguments.iter().zip(clues(&as_strs(arguments))) {
-        let (all, needed) = (spell(clues.iter()), spell(clues.iter().filter(|it| it.is_needed)));
-        differing.push(if fits(whole) || clues.is_empty() {
+    for (whole, clues) in arguments.iter().zip(clues) {
+        let (all, needed) = (spell(clues.iter(), is_brief), needed(clues, is_brief));
+        differing.push(if fits(whole, width) || clues.is_empty() {
             truncate(whole, width)
-        } else if fits(&all) {
+        } else if fits(&all, width) {
             all
         } else if whole.len() <= needed.len() {
             whole.clone()
@@ -172,14 +183,18 @@ fn differing_arguments(arguments: &[String], width: usize) -> Vec<String> {
     differing
 }
 
-fn spell<'a>(clues: impl Iterator<Item = &'a Clue>) -> String {
-    let texts: Vec<_> = clues.map(|clue| &*clue.text).filter(|text| !text.is_empty()).collect();
-    format!("<… {}>", texts.join(", "))
+fn spell<'a>(clues: impl Iterator<Item = &'a Clue>, is_brief: bool) -> String {
+    let texts = clues.map(|clue| if is_brief { &*clue.brief } else { &clue.text });
+    format!("<… {}>", Vec::from_iter(texts.filter(|text| !text.is_empty())).join(", "))
+}
+
+fn fits(text: &str, width: usize) -> bool {
+    text.len() <= width || text.chars().nth(width).is_none()
 }
 
 /// Of each configuration, the words that not all have, each after a space.
 fn differing_settings(instances: &[Instance]) -> Vec<String> {
-    let mut uses = HashMap::<&str, usize>::new();
+    let mut uses = HashMap::<&str, usize>::default();
     for word in instances.iter().flat_map(Instance::settings) {
         *uses.entry(word).or_default() += 1;
     }

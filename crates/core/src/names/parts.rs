@@ -15,7 +15,7 @@ impl<'a> Parts<'a> {
         // A return type can have arguments of its own, so the name starts after the last outer space.
         let (mut start, mut end) = (0, None);
         let mut nesting = Nesting::default();
-        for (at, byte) in name.bytes().enumerate() {
+        for (at, byte) in marks(name, b' ') {
             if nesting.is_outside() {
                 let rest = &name.as_bytes()[at..];
                 if rest.starts_with(b" const") || rest.starts_with(b" [") {
@@ -34,6 +34,20 @@ impl<'a> Parts<'a> {
         }
         Self { template: &name[start..end], arguments: &name[end..] }
     }
+}
+
+/// The brackets and separators of a text, with their positions.
+fn marks(text: &str, separator: u8) -> impl Iterator<Item = (usize, u8)> {
+    const IS_BRACKET: [bool; 256] = {
+        let (mut table, mut brackets) = ([false; 256], b"()<>{}".as_slice());
+        while let [bracket, rest @ ..] = brackets {
+            (table[*bracket as usize], brackets) = (true, rest);
+        }
+        table
+    };
+    let is_mark =
+        move |&(_, byte): &(usize, u8)| IS_BRACKET[usize::from(byte)] || byte == separator;
+    text.bytes().enumerate().filter(is_mark)
 }
 
 /// How deep in brackets a reader is. Within parentheses, `<` and `>` may be operators.
@@ -69,7 +83,7 @@ pub(super) fn unwrap(text: &str) -> (String, Vec<&str>) {
     // Brackets are counted anew inside each pair, so that `(Pair<a, b>, c)` holds two items.
     let (mut outer, mut inner) = (Nesting::default(), Nesting::default());
     let mut start = 0;
-    for (at, byte) in text.bytes().enumerate() {
+    for (at, byte) in marks(text, b',') {
         let was_outside = outer.is_outside();
         outer.pass(byte);
         if was_outside && outer.is_outside() {

@@ -1,6 +1,8 @@
 //! Cuts long names down so that they still differ.
 
-use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use super::hashing::{HashMap, HashSet};
 
 /// Names that still look alike after this many cuts are numbered.
 const MOST_CUTS: usize = 3;
@@ -21,7 +23,11 @@ pub fn shorten(text: &str, width: usize) -> String {
 pub fn shorten_apart(texts: &[&str], width: usize) -> Vec<String> {
     let mut short: Vec<_> = texts.iter().map(|text| shorten(text, width)).collect();
     for _ in 0..MOST_CUTS {
-        for alike in lookalikes(&short, texts) {
+        let lookalikes = lookalikes(&short, texts);
+        if lookalikes.is_empty() {
+            return short;
+        }
+        for alike in lookalikes {
             let whole: Vec<_> = alike.iter().map(|&index| texts[index]).collect();
             let start = first_differing_word(&whole);
             for index in alike {
@@ -34,20 +40,24 @@ pub fn shorten_apart(texts: &[&str], width: usize) -> Vec<String> {
 }
 
 /// The last resort: `#1` and `#2` end labels that are equal though their identities are not.
-pub(super) fn number_lookalikes(labels: &mut [String], identities: &[&str], width: usize) {
+pub(super) fn number_lookalikes(
+    labels: &mut [String],
+    identities: &[impl Hash + Eq],
+    width: usize,
+) {
     for alike in lookalikes(labels, identities) {
-        let mut numbers = HashMap::new();
+        let mut numbers = HashMap::default();
         for index in alike {
             let next = numbers.len() + 1;
-            let number = format!(" #{}", numbers.entry(identities[index]).or_insert(next));
+            let number = format!(" #{}", numbers.entry(&identities[index]).or_insert(next));
             labels[index] = shorten(&labels[index], width.saturating_sub(number.len())) + &number;
         }
     }
 }
 
 /// The positions of each label that stands for more than one identity.
-fn lookalikes(labels: &[String], identities: &[&str]) -> Vec<Vec<usize>> {
-    let mut by_label = HashMap::<&str, Vec<usize>>::new();
+fn lookalikes(labels: &[String], identities: &[impl Eq]) -> Vec<Vec<usize>> {
+    let mut by_label = HashMap::<&str, Vec<usize>>::default();
     for (index, label) in labels.iter().enumerate() {
         by_label.entry(label).or_default().push(index);
     }

@@ -22,7 +22,7 @@ fn check(names: &[&str], width: usize, expected: &[&str]) {
 #[test]
 fn instances_gather_under_their_template() {
     let names = ["a::fill<c10::Half>", "copy", "b::fill<int>", "a::fill<float>"];
-    let groups = with_instances(&names, |instances| group(instances, 40));
+    let groups = with_instances(&names, |instances| group(instances, &[40]));
     let members = |group: &Group| group.members.iter().map(|member| member.index).collect();
     let found: Vec<(_, Vec<_>)> = groups.iter().map(|it| (&*it.title, members(it))).collect();
     assert_eq!(found, [("a::fill", vec![0, 3]), ("copy", vec![1]), ("b::fill", vec![2])]);
@@ -47,6 +47,29 @@ fn long_arguments_shrink_to_those_that_differ() {
 }
 
 #[test]
+fn cute_kernels_lead_with_their_tile() {
+    let gemm = |stages: u32, rows: u32, element: &str, scale: &str| {
+        format!(
+            "device_kernel<Gemm<Mma<MainloopSm90TmaGmmaWarpSpecialized<{stages}>, \
+             tuple<C<{rows}>, C<256>, C<128> >, float_{element}_t>, Sm90{scale}Broadcast<float, 4, true> > >"
+        )
+    };
+    let names = [
+        gemm(4, 128, "e4m3", "Col"),
+        gemm(12, 64, "e4m3", "Col"),
+        gemm(4, 128, "e5m2", "Col"),
+        gemm(4, 128, "e5m2", "Scalar"),
+    ];
+    let expected = [
+        "device_kernel<… 128x256x128, e4m3, Col>",
+        "device_kernel<… 64x256x128, e4m3, Col>",
+        "device_kernel<… 128x256x128, e5m2, Col>",
+        "device_kernel<… 128x256x128, e5m2, Scalar>",
+    ];
+    check(&as_strs(&names), 48, &expected);
+}
+
+#[test]
 fn overloads_show_their_parameters() {
     check(
         &["_Z5scalePf", "_Z5scalePd", "_Z4copyPf"],
@@ -64,7 +87,7 @@ fn configurations_show_the_settings_that_differ() {
 #[test]
 fn a_name_that_stays_mangled_joins_its_template() {
     let names = ["_ZN3lib4scanIiEEvv", "_ZN3lib4scanI?"];
-    let groups = with_instances(&names, |instances| group(instances, 40));
+    let groups = with_instances(&names, |instances| group(instances, &[40]));
     assert_eq!((groups.len(), &*groups[0].template), (1, "lib::scan"));
 }
 
@@ -81,7 +104,7 @@ fn any_names_fit_and_stay_apart() {
         let (names, width) = (as_strs(&names), random.usize(12..60));
         let labels = with_instances(&names, |instances| labels(instances, width));
         assert!(labels.iter().all(|label| label.chars().count() <= width), "{labels:?}");
-        for group in with_instances(&names, |instances| group(instances, width)) {
+        for group in with_instances(&names, |instances| group(instances, &[width])) {
             let differences = group.members.iter().map(|member| &*member.difference);
             let members =
                 group.members.iter().map(|member| names[member.index].trim_end_matches('|'));
