@@ -21,7 +21,7 @@ use cubinscope_api::{Finding, FindingCode, Severity};
 
 pub(crate) use build::BuildSurvey;
 pub(crate) use code::CodeSearch;
-pub use join::Joining;
+pub use join::{JoinKey, Joining};
 pub(crate) use language::Language;
 pub(crate) use place::is_system_header;
 pub use recipes::line_info_recipes;

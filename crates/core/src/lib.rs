@@ -50,7 +50,7 @@ pub use cubinscope_analysis::gpu::{Driver, Gpu, Version};
 pub use cubinscope_container::{Foreign, ReadAt, Span};
 pub use error::Error;
 pub use extract::Extract;
-pub use findings::{Joining, line_info_recipes};
+pub use findings::{JoinKey, Joining, line_info_recipes};
 pub use frames::{Chains, bare_name, own_frame};
 pub use function::{
     ConstantReads, FrameRef, Function, Label, Labels, PtxView, Remarks, resources_csv_header,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cubinscope_api::{Finding, FindingCode, Unchecked};
-use cubinscope_core::{CheckOptions, Examination, Joining, Workspace};
+use cubinscope_core::{CheckOptions, Examination, JoinKey, Joining, Workspace};
 use cubinscope_protocol::{Answers, FindingCount, Refusal, Sweep, SweepProgress, SweptFinding};
 
 use crate::Session;
@@ -15,9 +15,6 @@ const STEP_BYTES: u64 = 256 << 10;
 const UNASKED_BYTES: u64 = 24 << 20;
 /// Of each code, only this many of the most severe are kept.
 const KEPT: usize = 200;
-
-/// What the findings of one group share.
-type JoinKey = (FindingCode, Option<String>, String);
 
 #[derive(Default)]
 pub(crate) struct Swept {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use cubinscope_sass::{Code, Encoding, MemoryOperation, Operand, Register, Space};
+use cubinscope_sass::{Code, Encoding, Instruction, Mnemonic, Operand, Register};
 
 use super::convention::Convention;
 use super::registers::{RegisterSet, Slot};
@@ -14,25 +14,46 @@ use super::registers::{RegisterSet, Slot};
 /// The rows of the saves and restores among those of one function. `None` if a word is unknown.
 pub fn saves_and_restores(code: Code, rows: Range<usize>) -> Option<BTreeSet<usize>> {
     let preserved = Convention::of(Encoding::of(code.sm())).preserved.general();
-    let (mut named, mut has_frame) = (RegisterSet::default(), false);
-    let (mut saves, mut found) = (HashMap::new(), BTreeSet::new());
-    for row in rows {
-        let instruction = code.get(row).filter(|instruction| instruction.is_known())?;
-        let first = instruction.operands().find_map(Operand::register);
-        if let Some(access) = instruction.memory_access().filter(|it| it.space == Space::Local)
-            && let Some(register) = first
-        {
-            let slot = (register, instruction.operands().find_map(Operand::address));
-            if access.operation == MemoryOperation::Load {
-                found.extend(saves.get(&slot).into_iter().flat_map(|&save| [save, row]));
-            } else if preserved.contains(register) && !named.contains(register) {
-                saves.entry(slot).or_insert(row);
+    // Decoding operands is slow, so they are read only as far as it takes to find a register named.
+    let (mut named, mut unread) = (RegisterSet::default(), rows.start);
+    let mut is_named_before = |row: usize, register: Register| {
+        while unread < row && !named.contains(register) {
+            if let Some(earlier) = code.get(unread) {
+                named.extend(earlier.operands().flat_map(Operand::registers).filter_map(Slot::of));
             }
-        } else if first == Some(Register::STACK_POINTER) {
-            has_frame = true;
+            unread += 1;
         }
-        named.extend(instruction.operands().flat_map(Operand::registers).filter_map(Slot::of));
+        named.contains(register)
+    };
+    let (mut saves, mut found) = (HashMap::new(), BTreeSet::new());
+    for row in rows.clone() {
+        let instruction = code.get(row).filter(|instruction| instruction.is_known())?;
+        if !is_local(&instruction) {
+            continue;
+        }
+        let Some(register) = first_register(&instruction) else { continue };
+        let slot = (register, instruction.operands().find_map(Operand::address));
+        if instruction.is(Mnemonic::LDL) {
+            found.extend(saves.get(&slot).into_iter().flat_map(|&save| [save, row]));
+        } else if preserved.contains(register) && !is_named_before(row, register) {
+            saves.entry(slot).or_insert(row);
+        }
     }
     // Without a frame of its own a callee follows no convention, and any register may hold an argument.
-    Some(if has_frame { found } else { BTreeSet::new() })
+    let makes_frame = |instruction: Instruction| {
+        first_register(&instruction) == Some(Register::STACK_POINTER) && !is_local(&instruction)
+    };
+    if !found.is_empty() && !rows.filter_map(|row| code.get(row)).any(makes_frame) {
+        found.clear();
+    }
+    Some(found)
+}
+
+fn is_local(instruction: &Instruction) -> bool {
+    matches!(instruction.mnemonic(), Some(Mnemonic::LDL | Mnemonic::STL))
+        && !instruction.never_runs()
+}
+
+fn first_register(instruction: &Instruction) -> Option<Register> {
+    instruction.operands().find_map(Operand::register)
 }

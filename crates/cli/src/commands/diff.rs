@@ -189,7 +189,11 @@ impl Report<'_> {
     /// The functions that have more to show than their row.
     fn detailed(&self) -> impl Iterator<Item = &Summary> {
         let is_in_both = |summary: &&Summary| summary.versions.iter().all(Option::is_some);
-        self.listed().filter(is_in_both).filter(|_| self.level > Level::Functions)
+        // One that only has a duration is all in the table.
+        let has_more = |summary: &&Summary| {
+            summary.status != Status::Same || !summary.notes.is_empty() || !summary.lines.is_empty()
+        };
+        self.listed().filter(is_in_both).filter(has_more).filter(|_| self.level > Level::Functions)
     }
 
     fn has_several_architectures(&self) -> bool {

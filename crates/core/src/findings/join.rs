@@ -15,9 +15,12 @@ pub enum Joining {
     Templates,
 }
 
+/// What the findings that are shown as one share.
+pub type JoinKey = (FindingCode, Option<String>, String);
+
 impl Joining {
     /// Findings with the same key are shown as one. So are the kernels that cannot load for one reason.
-    pub fn key(self, finding: &Finding) -> (FindingCode, Option<String>, String) {
+    pub fn key(self, finding: &Finding) -> JoinKey {
         let subject = match (finding.code, self) {
             (FindingCode::NoImageForGpu | FindingCode::NeedsJit | FindingCode::DriverTooOld, _) => {
                 finding.message.clone()

@@ -40,10 +40,6 @@ pub fn print(report: &Report, output: &Output) -> Result<()> {
         write_table(report, text.newline());
     }
     for summary in report.detailed().take(report.top) {
-        // One that only has a duration is all in the table.
-        if summary.status == Status::Same && summary.notes.is_empty() && summary.lines.is_empty() {
-            continue;
-        }
         text.newline()
             .put(Style::Heading, summary.title())
             .spaces(2)
