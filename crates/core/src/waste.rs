@@ -1,7 +1,10 @@
 //! Lines that take more than the ideal: one rule for measured counts and for predicted ones.
 
+use std::cell::LazyCell;
+
 use cubinscope_api::words::count;
 use cubinscope_api::{Basis, Finding, FindingCode, Severity};
+use cubinscope_sass::Mnemonic;
 
 use crate::Function;
 use crate::profile::{Counter, Counts, Instruction, Measured};
@@ -77,9 +80,11 @@ impl WasteSearch<'_> {
             let scale = if code == FindingCode::Divergence { full_warp } else { 1.0 };
             (counts.get(waste.counter) as f64, counts.get(waste.ideal) as f64 / scale)
         };
-        let wasteful = self.instructions.iter().filter(|instruction| {
-            let (taken, ideal) = sides(&instruction.counts);
-            ideal > 0.0 && taken >= LEAST_RATIO * ideal
+        let has_leader = LazyCell::new(|| code == FindingCode::Divergence && self.has_leader());
+        let wasteful = self.instructions.iter().filter(|Instruction { counts, .. }| {
+            let (taken, ideal) = sides(counts);
+            let is_alone = counts.get(Counter::Threads) == counts.get(Counter::Executed);
+            ideal > 0.0 && taken >= LEAST_RATIO * ideal && !(is_alone && *has_leader)
         });
         let offsets: Vec<_> = wasteful.map(|instruction| instruction.offset).collect();
         if offsets.is_empty() {
@@ -106,6 +111,13 @@ impl WasteSearch<'_> {
             findings.push(self.function.locate(finding, site.offsets));
         }
         findings
+    }
+
+    /// Whether one thread works for its warp by design, as bulk copies and `elect.sync` ask for.
+    fn has_leader(&self) -> bool {
+        use Mnemonic::*;
+        let mut mnemonics = self.function.code().iter().filter_map(|it| it.mnemonic());
+        mnemonics.any(|it| matches!(it, ELECT | UBLKCP | UBLKRED | UTMALDG | UTMASTG | UTMAREDG))
     }
 
     fn counts_at(&self, offset: u32) -> Option<&Counts> {

@@ -17,7 +17,7 @@ pub(super) struct Clue {
     pub text: String,
     /// Without the words that all instances have there.
     pub brief: String,
-    /// False if this instance was told from all others before.
+    /// False if this instance was told from all others before, or if it is long and nearly all have it.
     pub is_needed: bool,
 }
 
@@ -29,6 +29,11 @@ pub(super) fn clues(arguments: &[&str]) -> Vec<Vec<Clue>> {
         clues: arguments.iter().map(|_| Vec::new()).collect(),
     };
     search.look_inside(&arguments.iter().copied().enumerate().collect::<Vec<_>>(), 0);
+    for clues in &mut search.clues {
+        if let [only] = &mut clues[..] {
+            only.is_needed = true;
+        }
+    }
     search.clues
 }
 
@@ -95,8 +100,10 @@ impl Search {
         }
         let mut new_classes = HashMap::default();
         let texts: Vec<_> = column.iter().map(|(_, text)| shown(text)).collect();
+        let usual =
+            usual(&texts).filter(|text| text.len() > SHORT_ARGUMENT && shape(text).is_none());
         for ((&(at, text), shown), brief) in column.iter().zip(&texts).zip(briefs(&texts)) {
-            let is_needed = mixed.binary_search(&self.class[at]).is_ok();
+            let is_needed = mixed.binary_search(&self.class[at]).is_ok() && usual != Some(shown);
             let spelled = shape(shown).unwrap_or_else(|| shown.to_string());
             self.clues[at].push(Clue { text: spelled, brief, is_needed });
             let next = self.classes + new_classes.len();
@@ -104,6 +111,15 @@ impl Search {
         }
         self.classes += new_classes.len();
     }
+}
+
+/// What more than three in four of the texts are. It says less than its absence from the others.
+fn usual<'a>(texts: &[&'a str]) -> Option<&'a str> {
+    let mut uses = HashMap::<&str, usize>::default();
+    for text in texts {
+        *uses.entry(text).or_default() += 1;
+    }
+    uses.into_iter().find(|&(_, count)| 4 * count > 3 * texts.len()).map(|(text, _)| text)
 }
 
 /// `merge` for `Array merge const::`, which is what lies outside the brackets of a function around a lambda.

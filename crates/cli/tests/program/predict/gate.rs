@@ -28,6 +28,12 @@ fn it_predicts_only_when_it_knows_the_block_size() {
 }
 
 #[test]
+fn the_one_thread_that_starts_a_bulk_copy_is_no_divergence() {
+    let findings = items("findings", &words("check", "loops/bulk.cubin", "--block-size 32"));
+    assert_eq!(summary(&findings, &["code"]), "bank-conflict");
+}
+
+#[test]
 fn a_gate_passes_only_what_was_predicted() {
     for (flags, status, cause) in [
         ("-k transpose_plain --block-size 32x8 --deny bank-conflict", 1, "32x the ideal"),

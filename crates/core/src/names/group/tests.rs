@@ -70,6 +70,16 @@ fn cute_kernels_lead_with_their_tile() {
 }
 
 #[test]
+fn a_long_wrapper_that_nearly_all_have_gives_way() {
+    let gemm = |tile| format!("Gemm<Mainloop<Stages<4>, Pipelined>, Tile<{tile}>>");
+    let wrapped = |tile| format!("run<enable_3x_kernel_for_sm90_or_later<{}>>", gemm(tile));
+    let mut names = Vec::from([16, 32, 64, 128].map(wrapped));
+    names.push(format!("run<{}>", gemm(16)));
+    let tiles = [16, 32, 64, 128].map(|tile| format!("run<… Tile<{tile}>>"));
+    check(&as_strs(&names), 40, &[as_strs(&tiles), vec!["run<… Gemm>"]].concat());
+}
+
+#[test]
 fn overloads_show_their_parameters() {
     check(
         &["_Z5scalePf", "_Z5scalePd", "_Z4copyPf"],
