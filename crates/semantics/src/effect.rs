@@ -125,7 +125,7 @@ pub enum AtomicOperator {
     Decrement,
     Exchange,
     CompareAndSwap,
-    /// Like it, but gives whether it stored, and may fail while other lanes compete.
+    /// Like it, but gives whether it stored, in a predicate or at its own width, and may fail while other lanes compete.
     TryCompareAndSwap,
     /// One without semantics, such as on vectors. It fills as many registers as it has bytes for.
     Other,
@@ -180,9 +180,9 @@ impl Effect {
             Self::Load { to, .. } | Self::LoadMatrices { to, .. } => {
                 to.iter().flatten().copied().collect()
             }
-            Self::Atomic {
-                to: Some(place), operator: AtomicOperator::TryCompareAndSwap, ..
-            } => {
+            Self::Atomic { to: Some(place @ Place::Register(to)), .. }
+                if to.file.holds_predicates() =>
+            {
                 vec![*place]
             }
             Self::Atomic { to: Some(place), access, .. } => run(*place, access.bytes.div_ceil(4)),

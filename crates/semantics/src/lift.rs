@@ -88,6 +88,8 @@ fn rule(it: &mut Lifter, mnemonic: Mnemonic) -> Option<()> {
         HADD2 => it.halves(Operator::FloatAdd),
         HMUL2 => it.halves(Operator::FloatMultiply),
         HFMA2 => it.halves(Operator::FusedMultiplyAdd),
+        FHADD => it.mixed(Operator::FloatAdd),
+        FHFMA => it.mixed(Operator::FusedMultiplyAdd),
         FMNMX | UFMNMX => it.float_min_max(2),
         FMNMX3 => it.float_min_max(3),
         HMNMX2 => it.halves_min_max(2),

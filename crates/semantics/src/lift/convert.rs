@@ -48,10 +48,16 @@ impl Lifter<'_> {
 
     /// Converts two numbers, a above b. If they fill only half a word, c gives the other half.
     pub fn pack_floats(&mut self) -> Option<()> {
-        let forms = [PACK_AB, PACK_AB_MERGE_C, UNPACK_B, UNPACK_B_MERGE_C];
+        let forms = [MERGE_C, PACK_AB, PACK_AB_MERGE_C, UNPACK_B, UNPACK_B_MERGE_C];
         self.allow(&[&TYPES, &MODES, &forms, &[RELU, SATFINITE]])?;
         let (ty, from) = (self.type_or(Type::F16), self.types().nth(1).unwrap_or(Type::F32));
         let to = self.target()?;
+        if self.has(MERGE_C) {
+            // One number alone. ptxas was seen to merge only zeros with it.
+            let value = Expr::apply(Convert(from, self.mode()), ty, [self.source(from)?]);
+            require(from == Type::F32 && ty.bits() == u16::BITS && self.next()?.is_zero())?;
+            return self.assign(to, self.limited(value));
+        }
         let [high, low] = if from == Type::F32 {
             [self.source(from)?, self.source(from)?]
         } else {

@@ -60,6 +60,17 @@ impl Lifter<'_> {
         self.assign(to, half(low).join(half(high)))
     }
 
+    /// All operands but the last are halves, and the result is rounded once, to a float.
+    pub fn mixed(&mut self, operator: fn(Mode) -> Operator) -> Option<()> {
+        self.allow(&[&[RN, RZ, RM, RP, SAT, BF16]])?;
+        let (operator, to, half) = (operator(self.mode()), self.target()?, self.type_or(Type::F16));
+        let halves = self.sources(half, operand_count(operator) - 1)?;
+        let mut operands: Vec<_> =
+            halves.into_iter().map(|it| it.convert(half, Type::F32)).collect();
+        operands.push(self.source(Type::F32)?);
+        self.assign(to, self.limited(Expr::Apply(operator, Type::F32, operands)))
+    }
+
     pub fn float_min_max(&mut self, count: usize) -> Option<()> {
         self.allow(&[&[FTZ, NAN]])?;
         let (to, operands) = (self.target()?, self.sources(Type::F32, count)?);
