@@ -83,6 +83,8 @@ struct Builder<'a> {
     rpc: [Option<(usize, Id, Id)>; 2],
     /// Whether an address has lost the rank of its block.
     drops_rank: bool,
+    /// Whether a branch turned out to go only one way, or a block to end in a trap.
+    has_lost_edges: bool,
 }
 
 pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
@@ -122,6 +124,7 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         copy_scoreboard: None,
         rpc: [None; 2],
         drops_rank: false,
+        has_lost_edges: false,
         program: Program {
             section,
             states: vec![Vec::new(); blocks.len()],
@@ -138,8 +141,7 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         builder.block(builder.program.values.dominance.order[at]);
     }
     let mut program = builder.program;
-    // What follows a trap may now be out of reach.
-    if program.blocks.iter().any(|block| block.end == End::Trap) {
+    if builder.has_lost_edges {
         program.values.dominance = Dominance::of(&program.blocks, &entries);
         for list in program.routines.iter_mut().flat_map(|it| [&mut it.calls, &mut it.returns]) {
             list.retain(|&block| program.values.dominance.is_reachable(block));
@@ -217,7 +219,15 @@ impl Builder<'_> {
         let block = self.program.values.block;
         if self.program.blocks[block].end == End::Branch {
             let condition = self.expr(&cfg::condition(meaning));
-            self.program.blocks[block].operands.push(condition);
+            let (it, outcome) =
+                (&mut self.program.blocks[block], self.program.values.bits(condition));
+            match outcome {
+                Some(holds) => {
+                    it.edges.remove(usize::from(holds != 0));
+                    (it.end, self.has_lost_edges) = (End::Jump, true);
+                }
+                None => it.operands.push(condition),
+            }
         }
     }
 
@@ -303,7 +313,8 @@ impl Builder<'_> {
             Expr::Read(ty, place) => self.read(place, ty),
             Expr::Constant(ty, bank, ref offset) => {
                 let offset = self.expr(offset);
-                self.constant(unsigned(ty), bank, offset)
+                let value = self.constant(unsigned(ty), bank, offset);
+                self.computed_register(value).unwrap_or(value)
             }
             Expr::Special(register) => self.special(register),
             Expr::Apply(operator, ty, ref operands) => {

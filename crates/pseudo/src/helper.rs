@@ -134,6 +134,7 @@ pub(crate) fn define(name: &str, ptx: &str, takes: &[Ty], gives: &[Ty], is_pure:
         parameters.push(format!("{ty} a{at}"));
         inputs.push(match ty.space {
             Some(Space::Shared) => format!("\"r\"((unsigned)__cvta_generic_to_shared(a{at}))"),
+            Some(Space::Local) => format!("\"r\"((unsigned)__cvta_generic_to_local(a{at}))"),
             None if ty.bits() < u16::BITS => format!("\"{constraint}\"(({bits})a{at})"),
             _ => format!("\"{constraint}\"(bit_cast<{bits}>(a{at}))"),
         });

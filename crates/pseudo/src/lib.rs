@@ -9,6 +9,7 @@ mod action;
 mod build;
 mod cfg;
 mod dominance;
+mod driver;
 mod helper;
 mod infer;
 mod plan;

@@ -264,6 +264,12 @@ fn is_trivial(values: &Values, types: &Types, id: Id, it: &Planned) -> bool {
         Op::Element(_) => true,
         Op::Constant => values.operands(key.args[0]).iter().all(|&it| values.key(it).is_leaf()),
         Op::Apply(Not) => key.ty == Type::Bool && !is_repeated_op,
+        // A `bool` parameter.
+        Op::Apply(Compare(_)) => {
+            let flag = values.extended(key.args[0]).filter(|it| it.1.bits() == u8::BITS);
+            values.bits(key.args[1]) == Some(0)
+                && flag.is_some_and(|it| matches!(values.op(it.0), Op::Parameter(_, 0)))
+        }
         Op::Apply(Part(_)) => !is_repeated_op,
         Op::Apply(Negate | Absolute | Flush) => key.ty.is_float(),
         Op::Apply(Convert(..)) => values.extended(id).is_some(),

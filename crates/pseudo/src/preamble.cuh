@@ -28,6 +28,9 @@ template <class T> HELPER bool carry(T a, T b, T c) { return T(a + b) < a || T(a
 template <class T> HELPER bool is_unordered(T a, T b) { return !(a <= b) && !(a >= b); }
 template <class T> HELPER bool is_less_or_greater(T a, T b) { return a < b || a > b; }
 
+// Without this, nvcc may not know the space of an atomic, and adds code for the others.
+template <class T> HELPER T* global(T* p) { return (T*)__cvta_global_to_generic((size_t)p); }
+
 template <class T> HELPER T first_sync(unsigned mask, T x) {
     return __shfl_sync(mask, x, __ffs(mask & __activemask()) - 1);
 }

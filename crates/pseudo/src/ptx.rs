@@ -1,6 +1,6 @@
 //! The PTX that ptxas makes one instruction from, for those that have no semantics.
 //!
-//! Each row was found by compiling its PTX alone, for sm_90.
+//! Each row was found by compiling its PTX alone, for sm_80, sm_90 or sm_120.
 
 /// One instruction of PTX, and how the operands of the SASS fill it.
 pub(crate) struct Form {
@@ -12,6 +12,7 @@ pub(crate) struct Form {
     /// - `r`, `R`, `p`: a result of 32 bits, of 64 bits, and a predicate. `l` has 16 bits.
     /// - `w`, `W`, `h`: a source of 32, 64 and 16 bits. `a` is a word between bars, or a positive number.
     /// - `g`, `s`, `c`: a generic address, one in the block's shared memory, and one in the cluster's.
+    /// - `L`: an address in local memory.
     /// - `n`: the count that an `mbarrier` starts with.
     /// - `0`: a zero. `-`: what the opcode already says.
     pub operands: &'static str,
@@ -21,6 +22,7 @@ const ALONE: &str = "@;";
 const UNARY: &str = "@ %0, %1;";
 const TERNARY: &str = "@ %0, %1, %2, %3;";
 const AT: &str = "@ [%0];";
+const LINE: &str = "@ [%0], 128;";
 const AT_WITH: &str = "@ [%0], %1;";
 const IS_IN_SPACE: &str = "{ .reg .pred p; @ p, %1; selp.b32 %0, 1, 0, p; }";
 /// The SASS takes the high word of a state.
@@ -62,15 +64,12 @@ pub(crate) fn form(opcode: &str, last: &str) -> Option<Form> {
         }
         ("mufu", "tanh.bf16") => ("tanh.approx.bf16".into(), UNARY, "lh"),
         ("mufu", "ex2.bf16") => ("ex2.approx.ftz.bf16".into(), UNARY, "lh"),
-        ("f2fp", _) if is_within("satfinite relu rz f32 f16 bf16 tf32 merge_c pack_b") => {
-            let ty = ["f16", "bf16", "tf32"].into_iter().find(|ty| has(ty))?;
-            Some(())
-                .filter(|_| has("f32") && has(if ty == "tf32" { "pack_b" } else { "merge_c" }))?;
+        ("f2fp", _) if has("tf32") && is_within("satfinite relu rz f32 tf32 pack_b") => {
             let (relu, finite) = (given("relu", ".relu"), given("satfinite", ".satfinite"));
             let rounding = if has("rz") { "rz" } else { "rn" };
-            let operands = if ty == "tf32" { "rw" } else { "lw0" };
-            (format!("cvt.{rounding}{relu}{finite}.{ty}.f32"), UNARY, operands)
+            (format!("cvt.{rounding}{relu}{finite}.tf32.f32"), UNARY, "rw")
         }
+        ("f2fp", _) => return small_floats(rest, last),
         ("s2r" | "s2ur", "") if last == "SR_VIRTUALSMID" => {
             ("smid".into(), "mov.u32 %0, %%@;", "r-")
         }
@@ -93,6 +92,12 @@ pub(crate) fn form(opcode: &str, last: &str) -> Option<Form> {
         ("qspc", "e.d") => ("isspacep.shared::cluster".into(), IS_IN_SPACE, "p0g"),
         ("cctl", "e.pf1") => ("prefetch.L1".into(), AT, "g"),
         ("cctl", "e.pf2") => ("prefetch.L2".into(), AT, "g"),
+        ("cctl", "e.pml2") => ("prefetch.global.L2::evict_last".into(), AT, "g"),
+        ("cctl", "e.dml2") => ("applypriority.global.L2::evict_normal".into(), LINE, "g"),
+        ("cctl", "e.rml2") => ("discard.global.L2".into(), LINE, "g"),
+        ("cctll", "pf1") => ("prefetch.local.L1".into(), AT, "L"),
+        ("cctll", "pf2") => ("prefetch.local.L2".into(), AT, "L"),
+        ("atoms", "arrive.64") => ("mbarrier.arrive.shared.b64".into(), "@ %0, [%1];", "Rs"),
         ("pmtrig", "") => (format!("pmevent.mask {}", number?), ALONE, "-"),
         ("usetmaxreg", "dealloc.ctapool") => {
             (format!("setmaxnreg.dec.sync.aligned.u32 {}", number?), ALONE, "-")
@@ -107,7 +112,7 @@ pub(crate) fn form(opcode: &str, last: &str) -> Option<Form> {
         ("ucgabar_wait", "") => ("barrier.cluster.wait.aligned".into(), ALONE, ""),
         // The pause of a `try_wait` with a time limit. It changes only when the next test is made.
         ("nanosleep", "syncs") => ("nanosleep.u32".into(), "@ %0;", "w"),
-        ("arrives", "ldgstsbar.64.arvcnt") => {
+        ("arrives", "ldgstsbar.64" | "ldgstsbar.64.arvcnt") => {
             ("cp.async.mbarrier.arrive.noinc.shared.b64".into(), AT, "s")
         }
         ("arrives", "ldgstsbar.64.transcnt") => {
@@ -117,6 +122,50 @@ pub(crate) fn form(opcode: &str, last: &str) -> Option<Form> {
         _ => return None,
     };
     Some(Form { opcode, text, operands })
+}
+
+/// `F2FP` to and from pairs of floats of 8 bits or fewer. The last source gives the rest of the word.
+fn small_floats(modifiers: &str, last: &str) -> Option<Form> {
+    /// A scale of 1 for both, as the low half of a literal and as the high half.
+    const UNSCALED: [&str; 2] = ["4.5736980577097704378e-41.H0", "3.38953138925153547590e+38"];
+    let (mut rounding, mut flags, mut types, mut shape) = (".rn", String::new(), Vec::new(), "");
+    for word in modifiers.split('.') {
+        match word {
+            "rz" => rounding = ".rz",
+            "rp" => rounding = ".rp",
+            "satfinite" | "relu" => flags.extend([".", word]),
+            "f32" => types.push(word.to_owned()),
+            "f16" | "bf16" | "e4m3" | "e5m2" | "e2m3" | "e3m2" | "e2m1" => {
+                types.push(format!("{word}x2"))
+            }
+            "e8" => types.push("ue8m0x2".into()),
+            "s2_6" => types.push("s2f6x2".into()),
+            _ if shape.is_empty() => shape = word,
+            _ => return None,
+        }
+    }
+    let [to, from] = &types[..] else { return None };
+    let (is_byte, is_scaled) = (to == "e2m1x2" || from == "e2m1x2", UNSCALED.contains(&last));
+    let (text, operands) = match shape {
+        _ if to == "s2f6x2" && !is_scaled || is_scaled && shape != "unpack_b" && to != "s2f6x2" => {
+            return None;
+        }
+        "pack_ab_merge_c" if is_scaled => ("@ %0, %1, %2;", "lww-"),
+        "unpack_b_merge_c" if is_scaled => (UNARY, "lw-"),
+        "pack_ab_merge_c" if is_byte => (
+            "{ .reg .b8 t, a, b, c, d; @ t, %1, %2; mov.b32 {a, b, c, d}, %3; mov.b32 %0, {t, a, b, c}; }",
+            "rwww",
+        ),
+        "pack_ab_merge_c" => ("{ .reg .b16 t; @ t, %1, %2; mov.b32 %0, {t, %3}; }", "rwwh"),
+        "unpack_b_merge_c" if is_byte => ("{ .reg .b8 t; @ t, %1; cvt.u32.u8 %0, t; }", "rw0"),
+        "unpack_b_merge_c" => (UNARY, "lw0"),
+        "unpack_b" => (
+            if is_byte { "{ .reg .b8 t; cvt.u8.u16 t, %1; @ %0, t; }" } else { UNARY },
+            if is_scaled { "rh-" } else { "rh" },
+        ),
+        _ => return None,
+    };
+    Some(Form { opcode: format!("cvt{rounding}{flags}.{to}.{from}"), text, operands })
 }
 
 fn memory_barrier(modifiers: &str) -> Option<Form> {
@@ -156,8 +205,7 @@ pub(crate) fn atomic(opcode: &str) -> Option<(String, &'static str, usize)> {
         "atom" => ("atom", ""),
         "atomg" => ("atom", ".global"),
         "atoms" => ("atom", ".shared"),
-        "red" => ("red", ""),
-        "redg" => ("red", ".global"),
+        "red" | "redg" => ("red", ".global"),
         "ldgmc" => ("multimem.ld_reduce.relaxed", ".global"),
         _ => return None,
     };
@@ -175,14 +223,17 @@ pub(crate) fn atomic(opcode: &str) -> Option<(String, &'static str, usize)> {
             _ => return None,
         }
     }
-    let verb = verb?;
+    let is_fp8 = size.starts_with("e4m3") || size.starts_with("e5m2");
+    let verb = verb.map(|it| if is_fp8 && it.contains("acc") { "add.acc::f16" } else { it })?;
     let is_bitwise = matches!(verb, "and" | "or" | "xor" | "exch" | "cas");
     let (element, lanes) = size.split_once('x').unwrap_or((size, "1"));
-    let lanes = lanes.parse::<usize>().ok().filter(|lanes| matches!(lanes, 1 | 2 | 4 | 8))?;
+    let lanes = lanes.parse::<usize>().ok().filter(|lanes| matches!(lanes, 1 | 2 | 4 | 8 | 16))?;
     let (ty, count) = match element {
         "32" => (if is_bitwise { "b32" } else { "u32" }, 1),
         "64" => (if is_bitwise { "b64" } else { "u64" }, 1),
         "128" => ("b128", 1),
+        "e4m3" if lanes >= 4 => ("e4m3x4", lanes / 4),
+        "e5m2" if lanes >= 4 => ("e5m2x4", lanes / 4),
         "f16" if lanes > 1 => ("f16x2", lanes / 2),
         "bf16" if lanes > 1 => ("bf16x2", lanes / 2),
         _ => (["s32", "s64", "f32", "f64"].into_iter().find(|&it| it == element)?, lanes),
@@ -206,7 +257,12 @@ mod tests {
         for (sass, last, ptx) in [
             ("PRMT.RC8", "R5", "prmt.b32.rc8"),
             ("HMNMX2.BF16_V2.NAN.XORSIGN", "!PT", "max.NaN.xorsign.abs.bf16x2"),
-            ("F2FP.SATFINITE.RELU.F16.F32.MERGE_C.RZ", "RZ", "cvt.rz.relu.satfinite.f16.f32"),
+            (
+                "F2FP.SATFINITE.RELU.E2M1.BF16.UNPACK_B_MERGE_C",
+                "RZ",
+                "cvt.rn.satfinite.relu.e2m1x2.bf16x2",
+            ),
+            ("F2FP.E8.F32.PACK_AB_MERGE_C.RP", "RZ", "cvt.rp.ue8m0x2.f32"),
             ("I2IP.S2.S32.SAT", "R4.28", "cvt.pack.sat.s2.s32.b32"),
             ("CS2R", "SR_PM5", "pm5_64"),
             ("SYNCS.ARRIVE.TRANS64.OPTOUT", "R3", "mbarrier.arrive_drop.expect_tx.shared.b64"),

@@ -5,8 +5,10 @@ mod division;
 mod fingerprint;
 mod float;
 mod integer;
+mod logarithm;
 mod logic;
 mod parts;
+mod product;
 mod slow_path;
 mod wide;
 

@@ -68,6 +68,7 @@ pub(crate) enum Hardware {
     VirtualId,
     VirtualConfiguration,
     SharedSize,
+    ClusterSize,
     Warp,
     Warps,
     TotalShared,

@@ -6,8 +6,9 @@ use cubinscope_semantics::{Destination, Effect, Meaning, Type};
 
 use super::Builder;
 use crate::cfg::End;
+use crate::driver::{RECORD_BYTES, is_in_record};
 use crate::section::{Constant, Datum};
-use crate::value::{Id, Op};
+use crate::value::{Hardware, Id, Op};
 
 pub(crate) const DIMENSIONS: [&str; 6] =
     ["blockDim.x", "blockDim.y", "blockDim.z", "gridDim.x", "gridDim.y", "gridDim.z"];
@@ -15,6 +16,7 @@ const WORD: u32 = 4;
 
 impl<'a> Builder<'a> {
     pub(super) fn constant(&mut self, ty: Type, bank: u8, offset: Id) -> Id {
+        let offset = if bank == 0 { self.within_record(offset).unwrap_or(offset) } else { offset };
         let known = match self.program.values.bits(offset) {
             Some(offset) if ty == Type::U64 => {
                 let halves = [0, WORD].map(|after| {
@@ -28,6 +30,18 @@ impl<'a> Builder<'a> {
             None => self.indexed_constant(ty, bank, offset),
         };
         known.unwrap_or_else(|| self.values().node(Op::Bank(bank), ty, &[offset]))
+    }
+
+    /// The offset without the term that picks the record for the size of the cluster.
+    fn within_record(&self, offset: Id) -> Option<Id> {
+        let values = &self.program.values;
+        let [fixed, term, _] = values.applied(Subtract, offset)?;
+        let (size, bytes) = values.with_literal(Multiply, term)?;
+        let is_term =
+            values.op(size) == Op::Hardware(Hardware::ClusterSize) && bytes == RECORD_BYTES;
+        let sm = self.program.section.code.sm();
+        Some(fixed)
+            .filter(|_| is_term && values.bits(fixed).is_some_and(|it| is_in_record(sm, it as u32)))
     }
 
     fn parameter_at(&self, offset: u32) -> Option<(u16, u32)> {
@@ -115,9 +129,9 @@ impl<'a> Builder<'a> {
             (self.values().leaf(Op::ParameterAddress(parameter), Type::U64), within)
         } else {
             let banks = self.program.section.banks;
-            match banks.at(bank, fixed as u32) {
-                Some(Constant::Variable(datum, within)) if datum.is_alone => {
-                    (self.symbol(datum), within)
+            match banks.at(bank, 0) {
+                Some(Constant::Variable(datum, 0)) if datum.is_alone => {
+                    (self.symbol(datum), fixed as u32)
                 }
                 _ => (self.symbol(banks.whole(bank)?), fixed as u32),
             }

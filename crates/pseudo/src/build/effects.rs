@@ -37,6 +37,7 @@ impl Builder<'_> {
                     if takes_carry(expr) {
                         value = self.values().with_carries(value).unwrap_or(value);
                     }
+                    value = self.values().high_of_product(value).unwrap_or(value);
                     match self.program.values.ty(value) {
                         Type::Bool => carries.push(value),
                         Type::U32 if matches!(expr, Expr::Apply(..)) => {
@@ -203,7 +204,8 @@ impl Builder<'_> {
         let is_predicate = matches!(to, Some(Place::Register(it)) if it.file.holds_predicates());
         let from = self.program.values.ty(old);
         if from.bits() < u32::BITS && !is_predicate {
-            old = self.values().extend(old, from, Type::U32);
+            let width = if ty.bits() == u64::BITS { Type::U64 } else { Type::U32 };
+            old = self.values().extend(old, from, width);
         }
         old
     }

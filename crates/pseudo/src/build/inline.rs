@@ -5,6 +5,7 @@ use cubinscope_semantics::Operator::*;
 use cubinscope_semantics::{Mode, Place, Rounding, Type};
 
 use super::Builder;
+use crate::driver::Input;
 use crate::helper::{self, Helper};
 use crate::ptx;
 use crate::types::Ty;
@@ -83,10 +84,11 @@ impl Builder<'_> {
                 self.rpc[half(&to.to_string())?] = Some((block, guard, value));
                 return Some(());
             }
-            ("S2R" | "S2UR", [to, _]) => {
+            ("S2R" | "S2UR" | "CS2R.32", [to, _]) => {
                 let register = match last {
                     "SR_VIRTID" => Hardware::VirtualId,
                     "SR_VIRTCFG" => Hardware::VirtualConfiguration,
+                    "SR_CgaSize" => Hardware::ClusterSize,
                     "SR_SMEMSZ" => Hardware::SharedSize,
                     _ => return None,
                 };
@@ -121,6 +123,7 @@ impl Builder<'_> {
         }
         match letter {
             b'g' => return Some((self.sum_of(operand, Type::U64)?, Ty::void(Space::Generic))),
+            b'L' => return Some((self.sum_of(operand, Type::U32)?, Ty::void(Space::Local))),
             b's' => {
                 let address = self.sum_of(operand, Type::U32)?;
                 return Some((
@@ -221,13 +224,14 @@ impl Builder<'_> {
             "f16x2" => (Ty::vector(Type::F16, 2), count, ""),
             "bf16x2" => (Ty::vector(Type::BF16, 2), count, ""),
             "f32" => (Ty::of(Type::F32), count, ""),
+            "e4m3x4" | "e5m2x4" => (Ty::WORD, count, ""),
             "f64" => (Ty::of(Type::F64), 1, ""),
             _ => (if ty.ends_with("64") { LONG } else { Ty::WORD }, 1, ""),
         };
         let step = (piece.bits() / u32::BITS) as u8;
         let space = match instruction.mnemonic()? {
             Mnemonic::ATOMS => Space::Shared,
-            Mnemonic::ATOM | Mnemonic::RED => Space::Generic,
+            Mnemonic::ATOM => Space::Generic,
             _ => Space::Global,
         };
         let (mut has_acted, mut to, mut arguments) = (None, None, Vec::new());
@@ -291,14 +295,19 @@ impl Builder<'_> {
         let values = &self.program.values;
         let key = values.key(value);
         let [a, b, _] = key.args;
-        let is_at = |id, offset| {
+        let sm = self.program.section.code.sm();
+        let is_at = |id, input: Input| {
             values.op(id) == Op::Bank(0)
-                && values.bits(values.key(id).args[0]) == Some(offset)
-                && self.program.section.code.sm() == 90
+                && input
+                    .offset(sm)
+                    .is_some_and(|it| values.bits(values.key(id).args[0]) == Some(it.into()))
         };
         let is_size = |id| values.op(id) == Op::Hardware(SharedSize);
         let register = match key.op {
-            Op::Apply(And) if is_at(a, 0x18c) && values.bits(b) == Some(1) => IsAliasFenceLocal,
+            Op::Bank(0) if sm < 90 && is_at(value, Input::AliasFence) => IsAliasFenceLocal,
+            Op::Apply(And) if is_at(a, Input::AliasFence) && values.bits(b) == Some(1) => {
+                IsAliasFenceLocal
+            }
             Op::Apply(And) => {
                 let (whole, shift) = values.with_literal(ShiftRight, a)?;
                 match (values.op(whole), shift, values.bits(b)?) {
@@ -307,8 +316,11 @@ impl Builder<'_> {
                     _ => return None,
                 }
             }
-            Op::Apply(Subtract) if is_size(a) && is_at(b, 0x114) => TotalShared,
-            Op::Apply(Min) if is_size(a) && is_at(b, 0x13c) || is_size(b) && is_at(a, 0x13c) => {
+            Op::Apply(Subtract) if is_size(a) && is_at(b, Input::ReservedShared) => TotalShared,
+            Op::Apply(Min)
+                if is_size(a) && is_at(b, Input::MostShared)
+                    || is_size(b) && is_at(a, Input::MostShared) =>
+            {
                 AggregateShared
             }
             Op::Apply(Convert(Type::F32, Mode { rounding: Rounding::TowardZero, .. })) => {
@@ -320,7 +332,9 @@ impl Builder<'_> {
                         is_at(scale, offset) && index.is_some_and(|it| values.op(it[0]) == wanted)
                     })
                 };
-                let mut axes = [(1, 0x154, ClusterY), (2, 0x158, ClusterZ)].into_iter();
+                let mut axes =
+                    [(1, Input::ClusterScaleY, ClusterY), (2, Input::ClusterScaleZ, ClusterZ)]
+                        .into_iter();
                 axes.find(|it| key.ty == Type::U32 && is_along(it.0, it.1))?.2
             }
             _ => return None,

@@ -9,7 +9,7 @@ use crate::simplify::SlowPath;
 use crate::value::{Id, Op, Site};
 
 impl Builder<'_> {
-    /// False if every way there ends in a trap.
+    /// False if no way leads there any more.
     pub(super) fn enter(&mut self, block: usize) -> bool {
         let (dominance, blocks) = (&self.program.values.dominance, &self.program.blocks);
         let mut from = dominance.forward_predecessors(block).to_vec();
@@ -17,7 +17,7 @@ impl Builder<'_> {
         let is_irreducible = dominance.is_irreducible(block);
         let is_loop = dominance.predecessors(block).len() > from.len();
         if !is_irreducible {
-            from.retain(|&it| !blocks[it].edges.is_empty());
+            from.retain(|&it| blocks[it].edges.iter().any(|edge| edge.to == block));
         }
         if from.is_empty() && !is_entry {
             return false;
@@ -54,6 +54,14 @@ impl Builder<'_> {
         }
         for slot in merged {
             let (example, name) = (self.state[slot], (slot as u16, None));
+            let Program { values, states, .. } = &mut self.program;
+            if !is_loop && from.iter().all(|&it| values.same(example, states[it][slot])) {
+                // Each way has computed the same, from values that all of them share.
+                let key = values.key(example);
+                self.state[slot] =
+                    values.node(key.op, key.ty, &key.args[..values.operands(example).len()]);
+                continue;
+            }
             let ty =
                 if !is_loop && self.are_shorts(&from, slot) { Type::U16 } else { Slots::ty(slot) };
             let phi = self.values().new_merge(Site::Block, name, ty, example);
@@ -132,6 +140,10 @@ impl Builder<'_> {
                 self.program.states[slow][slot] = whole;
                 self.program.states[fast][slot] = whole;
             }
+            is_found |= self.join_tests([slow, fast], call, path, test);
+            if is_found {
+                self.tie_slow_path([call, slow], fork);
+            }
             for slot in results {
                 if let Some(high) = high
                     && self.program.values.op(self.program.states[fast][slot]) == Op::Literal(0)
@@ -146,6 +158,55 @@ impl Builder<'_> {
                     self.program.states[slow][slot] = Id::UNDEFINED;
                 }
             }
+        }
+    }
+
+    /// Each side may only ask whether its result is zero. Gives whether they do.
+    fn join_tests(
+        &mut self,
+        [slow, fast]: [usize; 2],
+        call: usize,
+        path: SlowPath,
+        test: Id,
+    ) -> bool {
+        let Program { values, states, .. } = &mut self.program;
+        let mut is_found = false;
+        for slot in Slots::predicates() {
+            let [long, short] = [slow, fast].map(|side| values.key(states[side][slot]));
+            let Op::Apply(operator @ Operator::Compare(asked)) = long.op else { continue };
+            let is_result =
+                values.merge(long.args[0]).is_some() && values.block_of(long.args[0]) == call;
+            let is_alike = long.op == short.op
+                && (long.ty, short.ty) == (Type::U64, Type::U32)
+                && asked.less == asked.greater
+                && [long, short].iter().all(|key| values.bits(key.args[1]) == Some(0));
+            if is_result
+                && is_alike
+                && let Some(whole) = values.with_slow_path(path, short.args[0], test)
+            {
+                let answer = values.with_bits(operator, Type::U64, whole, 0);
+                (states[slow][slot], states[fast][slot], is_found) = (answer, answer, true);
+            }
+        }
+        is_found
+    }
+
+    /// The call goes with the operation's statement, and so does a callee that serves no other.
+    fn tie_slow_path(&mut self, [call, slow]: [usize; 2], fork: usize) {
+        let Program { blocks, readers, routines, section, values, .. } = &mut self.program;
+        let before = values.dominance.dominator(call);
+        let mut rows =
+            vec![blocks[call].last_row..blocks[call].last_row + 1, blocks[slow].rows.clone()];
+        rows.extend(Some(blocks[before].rows.clone()).filter(|_| before != fork));
+        if let Some(Callee::Routine(callee)) = blocks[call].call
+            && routines[callee].calls.len() == 1
+        {
+            let graph = section.flow.graph();
+            let own = graph.blocks()[graph.routines()[callee].blocks.clone()].iter();
+            rows.extend(own.filter(|block| !block.is_padding).map(|block| block.rows.clone()));
+        }
+        for row in rows.into_iter().flatten() {
+            readers[row] = Some(blocks[fork].last_row as u32);
         }
     }
 

@@ -14,6 +14,10 @@ const TEXT: Ty = Ty::BYTE.at(Space::Generic);
 const SIZE: Ty = Ty::of(Type::U64);
 const FIRST_ARGUMENT: u8 = 4;
 const PRINT: &str = "vprintf";
+/// CUDA C++ has no way to pass a list of arguments on.
+const CALL_PRINT: &str = "{ .extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a); \
+    .param .b64 f, a; .param .b32 r; st.param.b64 [f], %1; st.param.b64 [a], %2; \
+    call (r), vprintf, (f, a); ld.param.b32 %0, [r]; }";
 const ASSERT: &str = "__assertfail";
 
 /// Each with its parameters and its result, as the PTX interoperability guide lists the system calls.
@@ -54,8 +58,8 @@ impl Builder<'_> {
             arguments.push((value, ty));
             next += words;
         }
-        // CUDA C++ has no way to pass a list of arguments on.
-        let helper = if name == PRINT { Helper::Missing } else { Helper::Builtin };
+        let helper =
+            if name == PRINT { Helper::Ptx(CALL_PRINT.to_owned()) } else { Helper::Builtin };
         let result = self.named(name, helper, &arguments, results)[0];
         for register in Slots::conventional() {
             self.write(Some(Place::Register(register)), Id::UNDEFINED);
@@ -73,6 +77,7 @@ impl Builder<'_> {
         let block = &mut self.program.blocks[self.program.values.block];
         block.end = End::Trap;
         block.edges.clear();
+        self.has_lost_edges = true;
     }
 
     /// The function whose address a call goes through.

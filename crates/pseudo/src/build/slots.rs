@@ -124,9 +124,12 @@ impl Slots {
     }
 
     pub fn ty(slot: usize) -> Type {
+        if Self::predicates().contains(&slot) { Type::Bool } else { Type::U32 }
+    }
+
+    pub fn predicates() -> std::ops::Range<usize> {
         let first = Slot::of(Register { file: RegisterFile::Predicate, number: Some(0) });
-        let is_predicate = first.is_some_and(|first| (first.index()..Slot::COUNT).contains(&slot));
-        if is_predicate { Type::Bool } else { Type::U32 }
+        first.map_or(Slot::COUNT, Slot::index)..Slot::COUNT
     }
 
     pub fn spilled(&self, row: usize) -> Option<&[usize]> {

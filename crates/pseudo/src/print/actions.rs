@@ -230,7 +230,11 @@ impl Printer<'_> {
             let is_bitwise = matches!(ptx, "and" | "or" | "xor" | "exch" | "cas");
             let kind = if is_bitwise { format!("b{}", ty.bits()) } else { suffix(ty).to_owned() };
             let flush = if matches!(ty, Type::F16 | Type::BF16) { ".noftz" } else { "" };
-            let space = if memory.space == Space::Shared { ".shared" } else { "" };
+            let space = match memory.space {
+                Space::Shared => ".shared",
+                Space::Global => ".global",
+                _ => "",
+            };
             let scope = [".cta", ".gpu", ".sys"][scope as usize];
             let opcode = format!("atom{scope}{space}.{ptx}{flush}.{kind}");
             let ptx = Helper::Ptx(format!(
@@ -243,7 +247,11 @@ impl Printer<'_> {
             self.need(&name, &ptx, &takes, &[own], false);
         }
         self.show(format_args!("{name}("));
+        let is_marked =
+            self.is_compilable && memory.space == Space::Global && name.starts_with("atomic");
+        self.put(if is_marked { "global(" } else { "" });
         self.pointer(given[0], own.at(memory.space), Level::Any);
+        self.close(is_marked);
         for &operand in &given[1..] {
             self.put(", ");
             self.assigned(operand, own);

@@ -306,11 +306,12 @@ impl Printer<'_> {
         let ty = self.types.array(space);
         let align = if self.is_compilable { "__align__(16) " } else { "" };
         let name = if space == Space::Shared { "shared" } else { "local" };
-        let length = if bytes == 0 && space == Space::Shared {
-            String::new()
-        } else {
-            bytes.div_ceil(ty.bytes()).max(1).to_string()
-        };
+        if bytes == 0 && space == Space::Local {
+            // Without a frame, its addresses come from elsewhere, and stay as they are.
+            return self.lines.whole(&format!("{ty}* local = ({ty}*)__cvta_local_to_generic(0);"));
+        }
+        let length =
+            if bytes == 0 { String::new() } else { bytes.div_ceil(ty.bytes()).to_string() };
         self.lines.whole(&format!("{qualifier}{align}{ty} {name}[{length}];"));
     }
 

@@ -1,29 +1,16 @@
 //! Numbers, and the other values that need no statement.
 
-use cubinscope_sass::{SpecialRegister, glossary};
+use cubinscope_sass::SpecialRegister;
 use cubinscope_semantics::Type;
 
 use super::{Level, Printer};
+use crate::driver;
 use crate::helper::Helper;
 use crate::types::Ty;
 use crate::value::{Hardware, Id, signed};
 
 /// An integer of a greater magnitude is written in hexadecimal, unless it is round in decimal.
 const LARGEST_DECIMAL: i64 = 1 << 20;
-
-/// What the driver puts into constant bank 0, with the register that PTX reads it by.
-const DRIVER_REGISTERS: [(&str, &str); 10] = [
-    ("dynamic shared memory size", "dynamic_smem_size"),
-    ("number of SM IDs", "nsmid"),
-    ("blocks in the cluster, x", "cluster_nctaid.x"),
-    ("blocks in the cluster, y", "cluster_nctaid.y"),
-    ("blocks in the cluster, z", "cluster_nctaid.z"),
-    ("blocks in the cluster", "cluster_nctarank"),
-    ("clusters in the grid, x", "nclusterid.x"),
-    ("clusters in the grid, y", "nclusterid.y"),
-    ("clusters in the grid, z", "nclusterid.z"),
-    ("grid ID", "gridid"),
-];
 
 impl Printer<'_> {
     /// A literal as a signed number, if it is written in decimal.
@@ -133,47 +120,14 @@ impl Printer<'_> {
             }
             Hardware::VirtualId => "sr_virtid",
             Hardware::VirtualConfiguration => "sr_virtcfg",
+            Hardware::SharedSize if (80..90).contains(&self.program.section.code.sm()) => {
+                return self.read_register("reserved_smem_offset_cap");
+            }
             Hardware::SharedSize => "sr_smemsz",
+            Hardware::ClusterSize => "sr_cgasize",
         };
         self.need(name, &Helper::Missing, &[], &[], true);
         self.call(name, &[]);
-    }
-
-    /// A name and the PTX for a word of bank 0 that is not one of [`DRIVER_REGISTERS`].
-    fn driver_word(&self, offset: u32) -> Option<(String, String)> {
-        const WORD: u32 = 4;
-        const ENVIRONMENT: u32 = 0x40;
-        /// The last address for which `isspacep.param` holds, found bit by bit.
-        const PARAMETERS_END: &str = "cvta.param.u64 t, t; .reg .pred p; .reg .b64 bit, next; \
-            mov.u64 bit, 65536; again: add.u64 next, t, bit; isspacep.param p, next; \
-            selp.b64 t, next, t, p; shr.u64 bit, bit, 1; setp.ne.u64 p, bit, 0; @p bra again;";
-        let section = self.program.section;
-        let (sm, pair) = (section.code.sm(), offset & !WORD);
-        let (name, ptx) = match (sm, offset, glossary::driver_constant(sm, pair)) {
-            _ if !offset.is_multiple_of(WORD) => return None,
-            (90, 0x140, _) | (120, 0x36c, _) => {
-                let ptx =
-                    "{ .reg .pred p; mov.pred p, %%is_explicit_cluster; selp.b32 %0, 1, 0, p; }";
-                return Some(("is_explicit_cluster".to_owned(), ptx.to_owned()));
-            }
-            (90, ENVIRONMENT..0xc0, _) => {
-                let name = format!("envreg{}", (offset - ENVIRONMENT) / WORD);
-                return Some((name.clone(), format!("mov.u32 %0, %%{name};")));
-            }
-            (90, 0x190..0x198, _) => ("current_graph_exec", "mov.u64 t, %%current_graph_exec;"),
-            (90, 0x198..0x1a0, _) => ("parameter_window", "cvta.param.u64 t, t;"),
-            (90, 0x1a0..0x1a8, _) => ("parameter_window_end", PARAMETERS_END),
-            (.., Some("grid ID")) => ("gridid", "mov.u64 t, %%gridid;"),
-            // Variables may lie elsewhere in the window after compiling again.
-            (90, _, Some("constant memory window")) if section.banks.whole(3).is_none() => {
-                ("constant_window", "cvta.const.u64 t, t;")
-            }
-            _ => return None,
-        };
-        let (half, halves) = if offset == pair { ("low", "%0, u") } else { ("high", "u, %0") };
-        let ptx =
-            format!("{{ .reg .b64 t; .reg .b32 u; mov.u64 t, 0; {ptx} mov.b64 {{{halves}}}, t; }}");
-        Some((format!("{name}_{half}"), ptx))
     }
 
     fn read_register(&mut self, register: &str) {
@@ -185,12 +139,8 @@ impl Printer<'_> {
         let (offset, ty) = (self.values.key(id).args[0], self.natural[id]);
         let sm = self.program.section.code.sm();
         let known = self.values.bits(offset).filter(|_| bank == 0 && ty.is_integer());
-        let name = known.and_then(|offset| glossary::driver_constant(sm, offset as u32));
-        if let Some((_, register)) = DRIVER_REGISTERS.iter().find(|known| Some(known.0) == name) {
-            return self
-                .cast(Ty::WORD, ty, Level::Postfix, &mut |it, _| it.read_register(register));
-        }
-        if let Some((name, ptx)) = known.and_then(|offset| self.driver_word(offset as u32)) {
+        let has_variables = self.program.section.banks.whole(3).is_some();
+        if let Some((name, ptx)) = known.and_then(|it| driver::word(sm, it as u32, has_variables)) {
             let mut word = |it: &mut Self, _| it.helper_call(&name, ptx.clone(), Ty::WORD, &[]);
             return self.cast(Ty::WORD, ty, Level::Postfix, &mut word);
         }

@@ -217,6 +217,10 @@ impl Printer<'_> {
             ("+", Some(1)) => self.put("++"),
             ("+", Some(-1)) => self.put("--"),
             ("+", Some(number)) if number < 0 => self.show(format_args!(" -= {}", -number)),
+            ("+" | "-", _) if let Some((word, ty)) = self.widened(operand) => {
+                self.show(format_args!(" {operator}= "));
+                self.value(word, ty, Level::Any);
+            }
             _ => {
                 self.show(format_args!(" {operator}= "));
                 self.operand(

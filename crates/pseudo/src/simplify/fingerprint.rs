@@ -63,6 +63,10 @@ impl Values {
         self.nodes[a].fingerprint == self.nodes[b].fingerprint
     }
 
+    pub fn have_opposite_low_words(&self, a: Id, b: Id) -> bool {
+        plus(self.nodes[a].fingerprint, self.nodes[b].fingerprint) == 0
+    }
+
     /// Whether the low word of `rest` is that of `dividend - quotient * divisor`.
     pub fn is_rest(&self, rest: Id, [dividend, quotient, divisor]: [Id; 3]) -> bool {
         let [rest, dividend, quotient, divisor] =

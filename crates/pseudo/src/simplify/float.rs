@@ -12,6 +12,7 @@ pub(crate) enum Library {
     Cosine,
     Exp,
     Exp2,
+    Log,
     Log2,
     ReciprocalRoot,
     CopySign,
@@ -26,6 +27,7 @@ impl Library {
             Self::Cosine => "__cosf",
             Self::Exp => "expf",
             Self::Exp2 => "exp2f",
+            Self::Log => "logf",
             Self::Log2 => "__log2f",
             Self::ReciprocalRoot => "rsqrtf",
             Self::CopySign => "copysignf",
@@ -66,17 +68,17 @@ impl Values {
     }
 
     /// The other factor and the addend, if it is a multiply-add with this literal factor.
-    fn fused_with(&self, id: Id, rounding: Rounding, factor: f32) -> Option<(Id, Id)> {
+    pub(super) fn fused_with(&self, id: Id, rounding: Rounding, factor: f32) -> Option<(Id, Id)> {
         let [a, b, c] = self.applied(FusedMultiplyAdd(Mode { rounding, ..Mode::default() }), id)?;
         [(a, b), (b, a)].into_iter().find(|it| self.is_float(it.1, factor)).map(|it| (it.0, c))
     }
 
-    fn is_float(&self, id: Id, number: f32) -> bool {
+    pub(super) fn is_float(&self, id: Id, number: f32) -> bool {
         self.bits(id) == Some(number.to_bits().into())
     }
 
     /// The other operand, if it applies this operator to a literal.
-    fn with_float(&self, operator: Operator, id: Id, number: f32) -> Option<Id> {
+    pub(super) fn with_float(&self, operator: Operator, id: Id, number: f32) -> Option<Id> {
         self.applied(operator, id).filter(|it| self.is_float(it[1], number)).map(|it| it[0])
     }
 
@@ -185,12 +187,13 @@ impl Values {
             _ => return None,
         };
         let key = self.key(a);
-        let scale = self.bits(key.args[1])?;
+        let [x, y, _] = key.args;
+        let (mut angle, scale) =
+            [(x, y), (y, x)].into_iter().find_map(|it| Some((it.0, self.bits(it.1)?)))?;
         let is_scaled =
             matches!(key.op, Op::Apply(FloatMultiply(Mode { rounding: Rounding::TowardZero, .. })))
                 && scale & !ty.sign_bit() == TURNS_PER_RADIAN;
         Some(()).filter(|_| is_scaled)?;
-        let mut angle = key.args[0];
         if scale != TURNS_PER_RADIAN {
             angle = self.apply(Negate, ty, &[angle]);
         }

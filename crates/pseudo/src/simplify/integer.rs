@@ -122,6 +122,15 @@ impl Values {
         {
             return Some(self.with_bits(ShiftRight, ty, inner, count + more));
         }
+        // This is how a word is extended and scaled at once.
+        if let Some([zero, word, _]) = self.applied(Join, a)
+            && (width, self.bits(zero)) == (u64::BITS.into(), Some(0))
+            && let Some(scale) = u64::from(u32::BITS).checked_sub(count)
+        {
+            let wide =
+                self.extend(word, if ty.is_signed() { Type::S32 } else { Type::U32 }, Type::U64);
+            return Some(self.with_bits(Multiply, Type::U64, wide, 1 << scale));
+        }
         if count == width - 1 && ty.is_signed() && self.is_never_negative(a) {
             return Some(self.literal(ty, 0));
         }

@@ -9,6 +9,8 @@ use crate::value::{Id, Op, Values, unsigned};
 
 /// The most bytes of an element, whose size an index is multiplied by.
 const LARGEST_ELEMENT: u64 = 16;
+/// How far into an expression its bits are followed.
+const BITS_DEPTH: u32 = 2;
 
 /// The comparison that holds with the operands exchanged.
 pub(crate) fn swapped(comparison: Comparison) -> Comparison {
@@ -49,6 +51,10 @@ impl Values {
         if possible & !bits == 0 {
             return Some(a);
         }
+        let kept = self.without_masked_terms(a, bits);
+        if kept != a {
+            return Some(self.with_bits(And, ty, kept, bits));
+        }
         // Masking before scaling lets the result be read as an index.
         let (index, size) = self.with_literal(Multiply, a)?;
         if !size.is_power_of_two() || size > LARGEST_ELEMENT {
@@ -56,6 +62,33 @@ impl Values {
         }
         let masked = self.with_bits(And, ty, index, bits / size);
         Some(self.with_bits(Multiply, ty, masked, size))
+    }
+
+    /// `x | y` without a `y` that has none of the bits of a mask.
+    fn without_masked_terms(&self, mut id: Id, mask: u64) -> Id {
+        while let Some([a, b, _]) = self.applied(Or, id) {
+            match [a, b].map(|it| self.possible_bits(it, BITS_DEPTH) & mask == 0) {
+                [_, true] => id = a,
+                [true, _] => id = b,
+                _ => break,
+            }
+        }
+        id
+    }
+
+    /// Ones for the bits that may be set.
+    fn possible_bits(&self, id: Id, depth: u32) -> u64 {
+        let key = self.key(id);
+        let inner = |at: usize| self.possible_bits(key.args[at], depth - 1);
+        match (key.op, self.bits(key.args[1])) {
+            (Op::Literal(bits), _) | (Op::Apply(And), Some(bits)) => bits,
+            (Op::Apply(Multiply), Some(factor)) => {
+                key.ty.mask() << (factor.trailing_zeros() % u64::BITS)
+            }
+            (Op::Apply(Or), _) if depth > 0 => inner(0) | inner(1),
+            (Op::Apply(Select), _) if depth > 0 => inner(1) | inner(2),
+            _ => u64::MAX.unbounded_shr(self.upper_bound(id).leading_zeros()),
+        }
     }
 
     pub(super) fn simplify_compare(
@@ -73,7 +106,11 @@ impl Values {
             return Some(if less { Id::TRUE } else { Id::FALSE });
         }
         if ty.is_float() {
-            return None;
+            // No number is beyond infinity, so this asks only for a NaN.
+            let [x, ..] = self.applied(Absolute, a).filter(|_| self.key(a).ty == ty)?;
+            let is_infinite = self.bits(b).is_some_and(|bits| ty.float(bits) == f64::INFINITY);
+            let test = Comparison { greater: less, ..comparison };
+            return (is_infinite && less == equal).then(|| self.apply(Compare(test), ty, &[x, x]));
         }
         // A predicate that went through a register.
         let bits = self.bits(b)?;
@@ -161,6 +198,7 @@ impl Values {
             .or_else(|| self.extreme(ty, test, a, b))
             .or_else(|| self.first_set(test, a, b))
             .or_else(|| self.rescaled(test, a, b))
+            .or_else(|| self.logarithm([test, a, b]))
     }
 
     /// The distance of the highest bit from the top, or -1, once the bits are reversed.

@@ -16,7 +16,7 @@ pub(super) type Terms = SmallVec<[Id; 8]>;
 const WORD: u64 = 32;
 /// How far a pair is looked for inside selects, logic and phis.
 const DEPTH: u32 = 3;
-const MOST_TERMS: usize = 8;
+pub(super) const MOST_TERMS: usize = 8;
 
 impl Values {
     pub fn join(&mut self, low: Id, high: Id) -> Id {
@@ -109,7 +109,15 @@ impl Values {
             }
             (Op::Constant, Op::Constant) => self.adjacent_constants(a.args[0], b.args[0]),
             (Op::Apply(Multiply), Op::Apply(ShiftRight)) => self.scaled_pair(low, high),
-            (Op::Apply(Part(0) | Multiply), Op::Apply(Add)) => self.product_pair(low, high),
+            (Op::Apply(Part(0) | Multiply), Op::Apply(Add | Subtract)) => {
+                self.product_pair(low, high)
+            }
+            (Op::Apply(And), Op::Apply(Part(1)))
+                if self.have_same_low_word(a.args[0], b.args[0]) =>
+            {
+                let mask = self.bits(a.args[1])? | u64::MAX << WORD;
+                Some(self.with_bits(And, Type::U64, b.args[0], mask))
+            }
             _ if depth > 0 && self.have_paired_operands(low, high, depth - 1) => {
                 self.combine(low, high, depth)
             }
@@ -154,7 +162,7 @@ impl Values {
 
     /// A wide product of low halves, with the products of high halves added to its high word.
     fn product_pair(&mut self, low: Id, high: Id) -> Option<Id> {
-        let mut terms = self.terms(high);
+        let mut terms = self.signed_terms(high);
         let whole = self.take_high(low, &mut terms)?;
         Some(whole).filter(|_| terms.is_empty())
     }
@@ -342,40 +350,10 @@ impl Values {
             let is_plain = self.bits(terms[at]).is_none() && self.applied(Add, terms[at]).is_none();
             if is_plain && let Some(whole) = self.pair(low, terms[at], DEPTH - 1) {
                 terms.remove(at);
-                return Some(self.take_cross_products(whole, terms));
+                return Some(self.take_cross_products(whole, terms, false));
             }
         }
         None
-    }
-
-    /// `a * b` of 64 bits is the wide product of the low halves, with two products added above.
-    fn take_cross_products(&mut self, whole: Id, terms: &mut Terms) -> Id {
-        let (product, addend) = match self.applied(Add, whole) {
-            Some([product, addend, _]) => (product, Some(addend)),
-            None => (whole, None),
-        };
-        let Some([a, b, _]) = self.applied(Multiply, product) else { return whole };
-        let is_word = |id| self.upper_bound(id) <= u32::MAX.into();
-        if terms.is_empty() || !is_word(a) || !is_word(b) {
-            return whole;
-        }
-        let lows = [a, b].map(|factor| self.part(factor, Type::U32, 0));
-        let mut factors = [a, b];
-        for side in 0..2 {
-            let other = lows[1 - side];
-            let cofactor = |term: Id| {
-                let [x, y, _] = self.applied(Multiply, term)?;
-                [(x, y), (y, x)].into_iter().find(|pair| pair.0 == other).map(|pair| pair.1)
-            };
-            let found =
-                terms.iter().enumerate().find_map(|(at, &term)| Some((at, cofactor(term)?)));
-            if let Some((at, high)) = found {
-                terms.remove(at);
-                factors[side] = self.join(lows[side], high);
-            }
-        }
-        let product = self.apply(Multiply, Type::U64, &factors);
-        addend.map_or(product, |addend| self.apply(Add, Type::U64, &[product, addend]))
     }
 
     pub(super) fn terms(&self, sum: Id) -> Terms {
