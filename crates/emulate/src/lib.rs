@@ -24,5 +24,5 @@ pub use layout::Remedy;
 pub use memory::allocation_of;
 pub use predict::{Outcome, Predictor};
 pub use program::{Constant, Content, Kernel, Program};
-pub use run::{Fault, run};
+pub use run::{Fault, UNDEFINED, run};
 pub use tally::{ASSUMED_ROUNDS, Assumed, Count, Example, Tally, Traffic};

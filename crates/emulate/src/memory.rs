@@ -83,6 +83,17 @@ impl Cells {
         Piece { bits: Some(cell.bits >> shift & ones).filter(|_| is_known), origin: cell.origin }
     }
 
+    /// The same, but bytes that were never written are those of a word that `filler` makes of its index.
+    pub fn read_filled(&self, address: u64, bytes: u32, filler: fn(usize) -> u32) -> Piece {
+        let (index, shift, ones) = locate(address, bytes);
+        let cell = self.cells.get(index).copied().unwrap_or_default();
+        if cell.origin.dependency.row.is_some() {
+            return self.read(address, bytes);
+        }
+        let word = cell.bits & cell.known | filler(index) & !cell.known;
+        Piece { bits: Some(word >> shift & ones), origin: cell.origin }
+    }
+
     #[inline]
     pub fn write(&mut self, address: u64, bytes: u32, piece: Piece) {
         let (index, shift, ones) = locate(address, bytes);
@@ -106,6 +117,13 @@ impl Cells {
             self.write(at, 1, Piece { bits: Some(byte.into()), ..Piece::default() });
         }
     }
+}
+
+/// A word that tells one cell from another, and is no NaN as a float or as halves.
+pub(crate) fn made_up_word(index: usize) -> u32 {
+    const SCATTER: u32 = 0x9e37_79b9;
+    const WITHOUT_NAN: u32 = 0xbfff_bfff;
+    (index as u32).wrapping_mul(SCATTER) & WITHOUT_NAN
 }
 
 /// The cell, and the position and the mask of the bytes within it.

@@ -7,8 +7,8 @@ mod pointers;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use cubinscope_sass::{Code, Space, SpecialRegister};
-use cubinscope_semantics::{AtomicOperator, Operator, Type, WarpOperator};
+use cubinscope_sass::{Code, Instruction, Space, SpecialRegister};
+use cubinscope_semantics::{AtomicOperator, Meaning, Operator, Type, WarpOperator};
 
 pub(crate) use graph::{Graph, Region};
 
@@ -67,6 +67,8 @@ pub struct Program {
     pub(crate) pointers: BTreeSet<u32>,
     /// Whether every write to shared memory, and every wait for one, has semantics.
     pub(crate) sees_shared: bool,
+    /// Whether memory that was never written has made-up bytes, and is not unknown.
+    pub(crate) fills_memory: bool,
 }
 
 /// A place in a warp's array of values. The first ones hold the convergence barriers.
@@ -199,16 +201,32 @@ pub(crate) enum Transfer {
 impl Program {
     pub fn new(kernel: Kernel) -> Self {
         let meanings = compile::meanings(&kernel);
-        let compiled = compile::compile(&kernel, &meanings);
+        Self::of_meanings(kernel, &meanings)
+    }
+
+    /// For comparing two builds where a GPU's outputs cannot be known. `stand_in` may give an
+    /// instruction another meaning. Memory that was never written has made-up bytes, and a value
+    /// that is still unknown, such as that of a lane which has left, is stored as [`UNDEFINED`](crate::UNDEFINED).
+    pub fn with_stand_ins(kernel: Kernel, stand_in: impl Fn(&Instruction, &mut Meaning)) -> Self {
+        let mut meanings = compile::meanings(&kernel);
+        for (instruction, meaning) in kernel.code.iter().zip(&mut meanings) {
+            stand_in(&instruction, meaning);
+        }
+        Self { fills_memory: true, ..Self::of_meanings(kernel, &meanings) }
+    }
+
+    fn of_meanings(kernel: Kernel, meanings: &[Meaning]) -> Self {
+        let compiled = compile::compile(&kernel, meanings);
         Self {
             sm: kernel.sm,
             graph: Graph::new(&kernel, &compiled.steps),
-            pointers: pointers::find(&kernel, &meanings),
+            pointers: pointers::find(&kernel, meanings),
             temporaries: compiled.steps.iter().map(|step| step.nodes.len()).max().unwrap_or(0),
             steps: compiled.steps,
             is_uniform: compiled.places.iter().map(|place| place.is_uniform()).collect(),
             places: compiled.places,
             sees_shared: compiled.sees_shared && kernel.cluster == [1; 3],
+            fills_memory: false,
             parameters: kernel.parameters,
             constants: kernel.constants,
             variables: kernel.variables,

@@ -5,6 +5,9 @@ use std::sync::Arc;
 use crate::machine::{Block, Machine};
 use crate::{Launch, Program};
 
+/// What a [`Program::with_stand_ins`] stores for a value that is unknown.
+pub const UNDEFINED: u32 = 0x0bad_0bad;
+
 /// Why a launch has no outputs. A row is the index of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {

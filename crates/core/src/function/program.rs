@@ -21,6 +21,12 @@ impl Function {
 
     /// `None` unless it is in a cubin, for an architecture whose instructions have semantics.
     pub fn program(&self) -> Option<Program> {
+        self.emulated_kernel().map(Program::new)
+    }
+
+    /// What [`Self::program`] is made of.
+    #[doc(hidden)]
+    pub fn emulated_kernel(&self) -> Option<Kernel<'_>> {
         let module = self.module();
         let cubin = module.cubin().filter(|_| cubinscope_semantics::covers(module.sm()))?;
         let function = &cubin.functions()[self.index()];
@@ -34,7 +40,7 @@ impl Function {
             banks.add(self.index(), bank);
         }
         let parameters = cubin.parameters(self.index());
-        Some(Program::new(Kernel {
+        Some(Kernel {
             sm: module.sm(),
             code: self.code(),
             parameters: parameters.map(|bytes| bytes.start as u32..bytes.end as u32).collect(),
@@ -44,7 +50,7 @@ impl Function {
             relocated: cubin.references(function).iter().map(|found| found.offset).collect(),
             indirect_branches: self.indirect_branches(),
             cluster: function.resources.cluster.unwrap_or([1; 3]),
-        }))
+        })
     }
 }
 

@@ -5,12 +5,12 @@ use cubinscope_semantics::{AtomicOperator, Type};
 
 use super::traffic::Targets;
 use super::{Decision, Execution, Machine};
-use crate::Fault;
 use crate::cost::{MATRIX_ROWS, Service};
 use crate::lanes::{LANES, Lanes, Mask, Origin, each};
-use crate::memory::{Piece, WORD, allocation_of};
+use crate::memory::{Piece, WORD, allocation_of, made_up_word};
 use crate::program::{Action, Slot};
 use crate::warp::Warp;
+use crate::{Fault, UNDEFINED};
 
 const HALF: u32 = 2;
 /// The lanes that hold one row of a matrix, two halves each.
@@ -229,7 +229,8 @@ impl Machine {
 
     /// Of the global and the shared lanes, those whose bytes may be known.
     fn readable(&self, targets: &Targets) -> Mask {
-        self.writable(targets) & !if self.shared.is_empty() { targets.shared } else { 0 }
+        let is_unknown = self.shared.is_empty() && !self.program.fills_memory;
+        self.writable(targets) & !if is_unknown { targets.shared } else { 0 }
     }
 
     fn writable(&self, targets: &Targets) -> Mask {
@@ -260,13 +261,19 @@ impl Machine {
         bytes: u32,
     ) -> Piece {
         self.moved_words += 1;
+        let fills = self.program.fills_memory;
         let mut piece = match space {
+            Space::Shared if fills => self.shared.read_filled(address, bytes, made_up_word),
             Space::Shared => self.shared.read(address, bytes),
             Space::Global => {
                 let word = |given: &mut [u8]| {
                     given.iter().rev().fold(0, |word, &byte| word << u8::BITS | u32::from(byte))
                 };
                 Piece { bits: self.given(it.row, address, bytes).map(word), ..Piece::default() }
+            }
+            // Each build lays out its stack in its own way.
+            _ if fills => {
+                it.warp.stack.read_filled(Warp::stack_address(address, lane), bytes, |_| 0)
             }
             _ => it.warp.stack.read(Warp::stack_address(address, lane), bytes),
         };
@@ -292,8 +299,11 @@ impl Machine {
         }
         match (space, piece.bits) {
             (Space::Shared, _) => self.shared.write(address, bytes, piece),
-            (Space::Global, None) => self.fail(Fault::Unknown { row: it.row }),
-            (Space::Global, Some(bits)) => {
+            (Space::Global, None) if !self.program.fills_memory => {
+                self.fail(Fault::Unknown { row: it.row })
+            }
+            (Space::Global, bits) => {
+                let bits = bits.unwrap_or(UNDEFINED);
                 if let Some(given) = self.given(it.row, address, bytes) {
                     given.copy_from_slice(&bits.to_le_bytes()[..bytes as usize]);
                 }

@@ -7,7 +7,8 @@ use cubinscope_semantics::Type;
 use super::Machine;
 use crate::lanes::{LANES, Lanes, Mask, Origin, each};
 use crate::memory::{
-    CONSTANT_WINDOW, Cells, LOCAL_WINDOW, Piece, SHARED_WINDOW, STACK_TOP, WORD, start_of,
+    CONSTANT_WINDOW, Cells, LOCAL_WINDOW, Piece, SHARED_WINDOW, STACK_TOP, WORD, made_up_word,
+    start_of,
 };
 use crate::{Argument, Arguments, Content};
 
@@ -126,8 +127,18 @@ impl Machine {
         bank: u8,
         offset: u64,
     ) -> (Option<u64>, Origin) {
-        let read = |offset, bytes| {
-            self.banks.get(&bank).map(|bank| bank.read(offset, bytes)).unwrap_or_default()
+        // Only the driver's words lie at the same place in every build.
+        let is_drivers = |offset| {
+            bank == 0 && self.program.parameters.first().is_some_and(|it| offset < it.start.into())
+        };
+        let read = |offset, bytes| match self.banks.get(&bank) {
+            Some(bank) if self.program.fills_memory => bank.read_filled(
+                offset,
+                bytes,
+                if is_drivers(offset) { made_up_word } else { |_| 0 },
+            ),
+            Some(bank) => bank.read(offset, bytes),
+            None => Piece::default(),
         };
         let low = read(offset, (ty.bits() / u8::BITS).clamp(1, WORD));
         let (mut bits, mut origin) = (low.bits.map(u64::from), low.origin);

@@ -2,8 +2,10 @@
 //! the same data. Then, how much of real libraries is lifted, and how it reads.
 
 mod cases;
+mod compare;
 mod libraries;
 mod rebuild;
+mod stand_ins;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,14 +14,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use cubinscope_core::{Function, short_name};
-use cubinscope_emulate::Fault;
 use cubinscope_sass::{Class, Mnemonic};
+use cubinscope_semantics::Meaning;
 
 use crate::corpus::{self, Set};
 use crate::report::{self, Checks, count};
 use crate::shell::root;
 use crate::wheels;
-use cases::Case;
+use compare::Verdict;
 
 const PROGRAMS: [&str; 3] = ["src/access.cu", "src/tour.cu", "pseudo/idioms.cu"];
 const LEAST_COMPILED: f64 = 0.95;
@@ -45,6 +47,9 @@ struct Tally {
     kernels: usize,
     compiled: usize,
     same: usize,
+    same_with_stand_ins: usize,
+    without_output: usize,
+    not_run: usize,
     different: usize,
     /// The kernels that were not proved, by the reason.
     rest: BTreeMap<String, Vec<String>>,
@@ -77,11 +82,28 @@ pub fn run(args: Args) -> Result<()> {
         tallies.extend([(sm, "programs", programs), (sm, "corpus", patterns)]);
     }
     tallies.retain(|it| it.2.kernels > 0);
-    let columns = ["GPU", "From", "Kernels", "Compile again", "Same outputs", "Differ", "Not run"];
+    let columns = [
+        "GPU",
+        "From",
+        "Kernels",
+        "Compile again",
+        "Same outputs",
+        "Same with stand-ins",
+        "No output",
+        "Not run",
+        "Differ",
+    ];
     report::table("Pseudo-code, compiled again", &columns);
     for (sm, from, it) in &tallies {
-        let figures =
-            [it.kernels, it.compiled, it.same, it.different, it.compiled - it.same - it.different];
+        let figures = [
+            it.kernels,
+            it.compiled,
+            it.same,
+            it.same_with_stand_ins,
+            it.without_output,
+            it.not_run,
+            it.different,
+        ];
         report::row(&[&format!("sm_{sm}"), from, &figures.map(count).join(" | ")]);
     }
     for (sm, from, it) in &tallies {
@@ -106,13 +128,20 @@ fn functions_of(cubin: &Path) -> Result<Vec<Function>> {
 
 /// Whether it has a matrix, texture or bulk instruction.
 fn is_exempt(function: &Function) -> bool {
-    let code = function.code();
-    (0..code.len()).filter_map(|row| code.get(row)).any(|it| match it.class() {
-        Some(Class::Tensor | Class::Texture) => true,
-        Some(Class::AsyncCopy) => {
-            !matches!(it.mnemonic(), Some(Mnemonic::LDGSTS | Mnemonic::LDGDEPBAR))
-        }
+    use Mnemonic::*;
+    function.code().iter().any(|it| match (it.class(), it.mnemonic()) {
+        (Some(Class::Tensor | Class::Texture), _) | (_, Some(UMEMSETS)) => true,
+        (_, Some(LDSM | STSM)) => !Meaning::of(&it).is_complete(),
+        (Some(Class::AsyncCopy), mnemonic) => !matches!(mnemonic, Some(LDGSTS | LDGDEPBAR)),
         _ => false,
+    })
+}
+
+/// Whether it could hang a GPU on data that a stand-in lets pass.
+fn may_wait(function: &Function) -> bool {
+    function.code().iter().any(|it| {
+        use Mnemonic::*;
+        matches!(it.mnemonic(), Some(BAR | SYNCS | ARRIVES | USETMAXREG | WARPSYNC | NANOSLEEP))
     })
 }
 
@@ -125,7 +154,10 @@ impl Tally {
         export: Option<&Path>,
     ) -> Result<()> {
         let mut kernels = functions_of(cubin)?;
-        kernels.retain(|it| it.is_kernel() && !is_exempt(it));
+        // With `-G`, such an instruction lies in a function of its own that the kernel calls.
+        let calls_exempt = kernels.iter().any(|it| !it.is_kernel() && is_exempt(it));
+        let is_only = kernels.iter().filter(|it| it.is_kernel()).count() == 1;
+        kernels.retain(|it| it.is_kernel() && !is_exempt(it) && !(is_only && calls_exempt));
         for (original, rebuilt) in kernels.iter().zip(rebuild::rebuild(&kernels)?) {
             self.kernels += 1;
             let reason = match rebuilt {
@@ -136,12 +168,13 @@ impl Tally {
                     let rebuilt = all.iter().find(|it| it.name() == original.name());
                     let rebuilt =
                         rebuilt.with_context(|| format!("nvcc left out {}", original.name()))?;
-                    let (reason, safe) =
-                        self.compare(original, rebuilt, cases::of(original, source))?;
-                    if let Some(folder) = export {
-                        cases::export(folder, original, [cubin, &path], &safe)?;
+                    let found =
+                        compare::compare([original, rebuilt], &cases::of(original, source))?;
+                    let is_safe = found.verdict == Verdict::Same || !may_wait(original);
+                    if let Some(folder) = export.filter(|_| is_safe) {
+                        cases::export(folder, label, original, [cubin, &path], &found.finished)?;
                     }
-                    reason
+                    self.count(found.verdict, &path)
                 }
             };
             if let Some(reason) = reason {
@@ -152,57 +185,21 @@ impl Tally {
         Ok(())
     }
 
-    /// Why it is not proved, and the cases that the original ran to their end.
-    fn compare(
-        &mut self,
-        original: &Function,
-        rebuilt: &Function,
-        cases: Vec<Case>,
-    ) -> Result<(Option<String>, Vec<Case>)> {
-        let [ours, theirs] = [original, rebuilt].map(|it| it.program().map(Arc::new));
-        let (ours, theirs) = ours.zip(theirs).context("the emulator cannot read a kernel")?;
-        let describe = |function: &Function, fault| match fault {
-            Fault::Unknown { row } => {
-                let mnemonic = function.code().get(row).and_then(|it| it.mnemonic());
-                format!(
-                    "needs an unknown value at {}",
-                    mnemonic.map_or("a word".into(), |it| format!("{it:?}"))
-                )
+    /// Gives what is to be said of the kernel, unless its outputs are plainly the same.
+    fn count(&mut self, verdict: Verdict, rebuilt: &Path) -> Option<String> {
+        let (count, remark) = match verdict {
+            Verdict::Same => (&mut self.same, None),
+            Verdict::SameWithStandIns => {
+                (&mut self.same_with_stand_ins, Some("same with stand-ins".to_owned()))
             }
-            Fault::OutOfBounds { .. } => "leaves its buffers".to_owned(),
-            Fault::Trap { .. } => "traps".to_owned(),
-            Fault::Stopped => "does not end".to_owned(),
-        };
-        let (mut safe, mut not_run, mut difference) = (Vec::new(), None, None);
-        let mut has_output = false;
-        for case in cases {
-            let expected = match case.run(&ours) {
-                Ok(buffers) => buffers,
-                Err(fault) => {
-                    not_run = Some(format!("not run, the original {}", describe(original, fault)));
-                    continue;
-                }
-            };
-            match case.run(&theirs) {
-                Ok(found) if found == expected => has_output |= expected != case.buffers(),
-                Ok(found) => difference = difference.or(Some(case.difference(&expected, &found))),
-                Err(fault @ Fault::Unknown { .. }) => {
-                    not_run =
-                        Some(format!("not run, the rebuilt kernel {}", describe(rebuilt, fault)));
-                }
-                Err(fault) => {
-                    difference = difference.or(Some(format!("it {}", describe(rebuilt, fault))))
-                }
+            Verdict::NoOutput => (&mut self.without_output, Some("no output".to_owned())),
+            Verdict::NotRun(why) => (&mut self.not_run, Some(format!("not run, {why}"))),
+            Verdict::Different(how) => {
+                let file = rebuilt.file_stem().unwrap_or_default().display();
+                (&mut self.different, Some(format!("DIFFERENT in {file}, {how}")))
             }
-            safe.push(case);
-        }
-        self.different += usize::from(difference.is_some());
-        self.same += usize::from(difference.is_none() && has_output);
-        let reason = match difference {
-            Some(difference) => Some(format!("DIFFERENT, {difference}")),
-            None if has_output => None,
-            None => not_run.or(Some("not run, it writes nothing".to_owned())),
         };
-        Ok((reason, safe))
+        *count += 1;
+        remark
     }
 }

@@ -7,14 +7,19 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use cubinscope_core::{Function, demangle};
-use cubinscope_emulate::{Argument, Fault, Launch, Program, run};
+use cubinscope_emulate::{Argument, Fault, Launch, Program, UNDEFINED, run};
 use serde_json::json;
+
+use super::stand_ins::LOG_BYTES;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const MOST_BUFFERS: usize = 4;
 const MOST_STEPS: u64 = 2_000_000;
 const CORPUS_ROW: i64 = 1024;
-/// Where the emulator puts the first buffer.
+/// The words of a warp's rows, and those of a row that a corpus kernel takes for pointers.
+const CORPUS_WORDS: usize = 32 * 256;
+const CORPUS_POINTERS: std::ops::Range<usize> = 16..32;
+/// Where the emulator puts the first buffer. The others follow at multiples of it.
 const FIRST_BUFFER: u64 = 1 << 44;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +30,11 @@ enum Data {
     Bits,
     /// Each double word points to a place of its own in the first buffer.
     Addresses,
+    /// Zeros, but for a corpus kernel's pointers, which point into the middle of them.
+    Zeros,
 }
 
-const ALL_DATA: [Data; 4] = [Data::Floats, Data::Small, Data::Bits, Data::Addresses];
+const ALL_DATA: [Data; 5] = [Data::Floats, Data::Small, Data::Bits, Data::Addresses, Data::Zeros];
 
 static BUFFERS: LazyLock<Vec<Vec<Vec<u8>>>> = LazyLock::new(|| {
     ALL_DATA
@@ -46,7 +53,9 @@ impl Data {
             Self::Bits => {
                 std::iter::repeat_with(|| random.u32(..)).find(|&bits| !has_nan(bits)).unwrap_or(0)
             }
-            Self::Addresses if at % 2 == 1 => (FIRST_BUFFER >> u32::BITS) as u32,
+            Self::Zeros if at >= CORPUS_WORDS || !CORPUS_POINTERS.contains(&(at % 256)) => 0,
+            Self::Addresses | Self::Zeros if at % 2 == 1 => (FIRST_BUFFER >> u32::BITS) as u32,
+            Self::Zeros => (BUFFER_BYTES / 2 + at % 256 * 64) as u32,
             Self::Addresses => ((at / 256 % 32 * 16 + at / 2 % 16) * 64 + 1024) as u32,
         };
         (0..BUFFER_BYTES / 4).flat_map(|at| word(at).to_le_bytes()).collect()
@@ -62,6 +71,7 @@ fn has_nan(bits: u32) -> bool {
     [bits, bits >> u16::BITS].into_iter().any(|half| half & 0x7c00 == 0x7c00)
 }
 
+#[derive(Clone)]
 pub struct Case {
     launch: Launch,
     data: Data,
@@ -70,9 +80,18 @@ pub struct Case {
 }
 
 impl Case {
+    fn pointers(&self) -> usize {
+        self.launch.arguments.iter().filter(|it| matches!(it, Argument::Pointer(_))).count()
+    }
+
+    /// One for each pointer, and then the log of the stand-ins.
     pub fn buffers(&self) -> Vec<Vec<u8>> {
-        let pointers = self.launch.arguments.iter().filter(|it| matches!(it, Argument::Pointer(_)));
-        (0..pointers.count()).map(|index| self.data.buffer(self.seed + index).to_vec()).collect()
+        let seeded = (0..self.pointers()).map(|index| self.data.buffer(self.seed + index).to_vec());
+        seeded.chain([vec![0; LOG_BYTES as usize]]).collect()
+    }
+
+    pub fn log_address(&self) -> u64 {
+        FIRST_BUFFER * (self.pointers() as u64 + 1)
     }
 
     pub fn run(&self, program: &Arc<Program>) -> Result<Vec<Vec<u8>>, Fault> {
@@ -80,22 +99,18 @@ impl Case {
         run(program, &self.launch, &mut buffers, MOST_STEPS).map(|()| buffers)
     }
 
-    pub fn difference(&self, expected: &[Vec<u8>], found: &[Vec<u8>]) -> String {
-        let words = |buffers: &[Vec<u8>]| {
-            buffers
-                .concat()
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&it| u32::from_le_bytes(it))
-                .collect::<Vec<_>>()
-        };
-        let pairs = words(expected).into_iter().zip(words(found)).enumerate();
-        let first = pairs.filter(|(_, pair)| pair.0 != pair.1).take(1);
-        let describe = |(at, (expected, found))| {
-            format!("on {:?}, byte {} has {found:#x} for {expected:#x}", self.data, at * 4)
-        };
-        first.map(describe).collect()
+    /// The first word that differs. Where the original's is undefined, any will do.
+    pub fn difference(&self, expected: &[Vec<u8>], found: &[Vec<u8>]) -> Option<String> {
+        if expected == found {
+            return None;
+        }
+        let [expected, found] = [expected, found].map(<[_]>::concat);
+        let [expected, found] = [&expected, &found]
+            .map(|bytes| bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        let mut words = expected.zip(found).enumerate();
+        let (at, (expected, found)) =
+            words.find(|(_, pair)| pair.0 != pair.1 && pair.0 != UNDEFINED)?;
+        Some(format!("on {:?}, byte {} has {found:#x} for {expected:#x}", self.data, at * 4))
     }
 }
 
@@ -192,8 +207,14 @@ fn listed_launch(line: &str, kernel: &str) -> Option<Launch> {
     })
 }
 
-/// Adds a line to `cases.jsonl` for each case that means the same on a GPU.
-pub fn export(folder: &Path, kernel: &Function, cubins: [&Path; 2], cases: &[Case]) -> Result<()> {
+/// Adds a line to `cases.jsonl` for each case.
+pub fn export(
+    folder: &Path,
+    source: &str,
+    kernel: &Function,
+    cubins: [&Path; 2],
+    cases: &[Case],
+) -> Result<()> {
     fs::create_dir_all(folder)?;
     fs::write(folder.join("run.py"), include_str!("run.py"))?;
     let mut names = Vec::new();
@@ -203,7 +224,7 @@ pub fn export(folder: &Path, kernel: &Function, cubins: [&Path; 2], cases: &[Cas
         fs::write(folder.join(&names[names.len() - 1]), bytes)?;
     }
     let mut list = OpenOptions::new().create(true).append(true).open(folder.join("cases.jsonl"))?;
-    for Case { launch, data, seed } in cases.iter().filter(|case| case.data != Data::Addresses) {
+    for Case { launch, data, seed } in cases {
         let mut arguments = Vec::new();
         for argument in &launch.arguments {
             arguments.push(match argument {
@@ -219,7 +240,7 @@ pub fn export(folder: &Path, kernel: &Function, cubins: [&Path; 2], cases: &[Cas
             });
         }
         let case = json!({
-            "kernel": kernel.name(), "sm": kernel.module().sm(), "cubins": names, "grid": launch.grid,
+            "source": source, "kernel": kernel.name(), "cubins": names, "grid": launch.grid,
             "block": launch.block, "shared": launch.dynamic_shared, "arguments": arguments,
         });
         writeln!(list, "{case}")?;

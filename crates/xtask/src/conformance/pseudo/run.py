@@ -1,100 +1,159 @@
 """Runs both builds of each case in cases.jsonl on the GPU, and compares what they write.
 
-Usage: python3 run.py. It needs only NVIDIA's driver. A kernel whose own outputs change from run
-to run races, and proves nothing.
+Usage: python3 run.py. It needs only NVIDIA's driver. A case proves nothing if the original faults,
+writes nothing, or gives other outputs from run to run.
 """
 
 import ctypes
 import json
+import os
 import subprocess
 import sys
+import time
+from array import array
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import byref, c_size_t, c_uint64, c_void_p
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text().splitlines()]
+# Where the emulator has the first buffer. Seeded data may point into it.
+FIRST_BUFFER = 1 << 44
+BUFFER_BYTES = 256 << 10
+MOST_BUFFERS = 12
 MAX_DYNAMIC_SHARED = 8
-PATIENCE_SECONDS = 40
+NOT_READY = 600
+PATIENCE_SECONDS = 2
 ORIGINAL_RUNS = 4
+# Starting again after a fault is slow, so a kernel is given up after this many.
+MOST_FAULTS = 2
+WORKERS = 4
+# A kernel may print too, so a verdict follows this mark.
+VERDICT = "verdict: "
+# A kernel gets the first of these that one of its cases has.
+VERDICTS = ["DIFFERENT", "same", "varies", "no output", "not run"]
 
 
-def call(cuda: ctypes.CDLL, name: str, *arguments: Any) -> None:
-    if status := getattr(cuda, name)(*arguments):
-        raise RuntimeError(f"{name} gave {status}")
+class Gpu:
+    def __init__(self) -> None:
+        self.cuda, context = ctypes.CDLL("libcuda.so.1"), c_void_p()
+        self.call("cuInit", 0)
+        self.call("cuDevicePrimaryCtxRetain", byref(context), 0)
+        self.call("cuCtxSetCurrent", context)
+        self.buffers = [c_uint64() for _ in range(MOST_BUFFERS)]
+        for buffer in self.buffers:
+            self.call("cuMemAlloc_v2", byref(buffer), c_size_t(BUFFER_BYTES))
+
+    def call(self, name: str, *arguments: Any) -> None:
+        if status := getattr(self.cuda, name)(*arguments):
+            raise RuntimeError(f"{name} gave {status}")
+
+    def launch(self, case: dict[str, Any], build: int, inputs: list[bytes]) -> list[bytes]:
+        # Each run loads its own module, so that variables start afresh.
+        module, function = c_void_p(), c_void_p()
+        self.call("cuModuleLoadData", byref(module), (FOLDER / case["cubins"][build]).read_bytes())
+        self.call("cuModuleGetFunction", byref(function), module, case["kernel"].encode())
+        self.call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED, case["shared"])
+        for buffer, data in zip(self.buffers, inputs, strict=False):
+            self.call("cuMemcpyHtoD_v2", buffer, data, c_size_t(len(data)))
+        buffers = iter(self.buffers)
+        values: list[Any] = [
+            next(buffers) if isinstance(it, str) else ctypes.create_string_buffer(bytes(it)) for it in case["arguments"]
+        ]
+        pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
+        shape = [*case["grid"], *case["block"], case["shared"]]
+        self.call("cuLaunchKernel", function, *shape, None, pointers, None)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.cuda.cuStreamQuery(None) == NOT_READY:
+            if time.monotonic() > deadline:
+                raise RuntimeError("it does not end")
+        self.call("cuCtxSynchronize")
+        outputs = [ctypes.create_string_buffer(len(data)) for data in inputs]
+        for buffer, output in zip(self.buffers, outputs, strict=False):
+            self.call("cuMemcpyDtoH_v2", output, buffer, c_size_t(len(output)))
+        self.call("cuModuleUnload", module)
+        return [output.raw for output in outputs]
 
 
-def launch(cuda: ctypes.CDLL, module: ctypes.c_void_p, case: dict[str, Any]) -> list[bytes]:
-    function = ctypes.c_void_p()
-    call(cuda, "cuModuleGetFunction", ctypes.byref(function), module, case["kernel"].encode())
-    call(cuda, "cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED, case["shared"])
-    values: list[Any] = []
-    buffers = []
-    for argument in case["arguments"]:
-        if isinstance(argument, list):
-            values.append(ctypes.create_string_buffer(bytes(argument), len(argument) + 8))
-            continue
-        data, address = (FOLDER / argument).read_bytes(), ctypes.c_uint64()
-        size = ctypes.c_size_t(len(data))
-        call(cuda, "cuMemAlloc_v2", ctypes.byref(address), size)
-        call(cuda, "cuMemcpyHtoD_v2", address, data, size)
-        values.append(address)
-        buffers.append((address, size))
-    pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-    shape = [*case["grid"], *case["block"], case["shared"]]
-    call(cuda, "cuLaunchKernel", function, *shape, None, pointers, None)
-    call(cuda, "cuCtxSynchronize")
-    outputs = []
-    for address, size in buffers:
-        output = ctypes.create_string_buffer(size.value)
-        call(cuda, "cuMemcpyDtoH_v2", output, address, size)
-        call(cuda, "cuMemFree_v2", address)
-        outputs.append(output.raw)
-    return outputs
+@cache
+def seeded(name: str, first_buffer: int) -> bytes:
+    """A file's data, with its pointers moved to where the GPU has the first buffer."""
+    words = array("Q", (FOLDER / name).read_bytes())
+    for at, word in enumerate(words):
+        if FIRST_BUFFER <= word < FIRST_BUFFER + BUFFER_BYTES:
+            words[at] = word - FIRST_BUFFER + first_buffer
+    return words.tobytes()
 
 
-def run_from(first: int) -> None:
+def difference(expected: list[bytes], found: list[bytes]) -> str:
+    pairs = zip(array("I", b"".join(expected)), array("I", b"".join(found)), strict=True)
+    words = [f"{4 * at}: {b:#x} for {a:#x}" for at, (a, b) in enumerate(pairs) if a != b]
+    return f"{len(words)} words, at byte {'; '.join(words[:3])}"
+
+
+def run_cases(cases: list[dict[str, Any]]) -> None:
     """Prints a verdict for each case. A fault spoils the context, so it ends the process."""
-    cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-    call(cuda, "cuInit", 0)
-    call(cuda, "cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
-    call(cuda, "cuCtxSetCurrent", context)
-    for case in CASES[first:]:
+    gpu = Gpu()
+    for case in cases:
+        names = [it for it in case["arguments"] if isinstance(it, str)]
+        inputs = [seeded(name, gpu.buffers[0].value) for name in names]
         runs = []
         for build in [0] * ORIGINAL_RUNS + [1]:
-            # Each run loads its own module, so that variables start afresh.
-            module, image = ctypes.c_void_p(), (FOLDER / case["cubins"][build]).read_bytes()
             try:
-                call(cuda, "cuModuleLoadData", ctypes.byref(module), image)
-                runs.append(launch(cuda, module, case))
-                call(cuda, "cuModuleUnload", module)
+                runs.append(gpu.launch(case, build, inputs))
             except RuntimeError as error:
-                print(f"{'DIFFERENT' if build else 'not run'}: {error}", flush=True)
-                return
+                print(f"{VERDICT}{'DIFFERENT' if build else 'not run'}: {error}", flush=True)
+                os._exit(0)
         if any(run != runs[0] for run in runs[1:-1]):
-            print("races", flush=True)
+            verdict = "varies"
+        elif runs[-1] != runs[0]:
+            verdict = f"DIFFERENT on {names[0]}: {difference(runs[0], runs[-1])}"
         else:
-            print("same" if runs[-1] == runs[0] else "DIFFERENT", flush=True)
+            verdict = "no output" if runs[0] == inputs else "same"
+        print(VERDICT + verdict, flush=True)
+
+
+def name_of(index: int) -> str:
+    return f"{CASES[index]['source']} {CASES[index]['kernel']}"
+
+
+def verdicts_of(pending: list[int]) -> list[tuple[str, str]]:
+    """Each with its kernel's name."""
+    verdicts: list[tuple[str, str]] = []
+    faults: Counter[str] = Counter()
+    while pending:
+        command = [sys.executable, __file__, *map(str, pending)]
+        lines = subprocess.check_output(command, text=True, errors="replace").split(VERDICT)[1:]
+        done, pending = pending[: len(lines)], pending[len(lines) :]
+        verdicts += [(name_of(it), line.splitlines()[0]) for it, line in zip(done, lines, strict=True)]
+        faults[name_of(done[-1])] += 1
+        pending = [it for it in pending if faults[name_of(it)] < MOST_FAULTS]
+    return verdicts
 
 
 def main() -> None:
-    verdicts: list[str] = []
-    while len(verdicts) < len(CASES):
-        command = [sys.executable, __file__, str(len(verdicts))]
-        try:
-            done = subprocess.run(command, stdout=subprocess.PIPE, timeout=PATIENCE_SECONDS, check=True)
-            verdicts += done.stdout.decode().splitlines()
-        except subprocess.TimeoutExpired as late:
-            verdicts += (late.stdout or b"no end").decode().splitlines()
-    for case, verdict in zip(CASES, verdicts, strict=True):
-        if verdict != "same":
-            print(f"sm_{case['sm']} {case['cubins'][1]} {case['kernel']} {case['block']}: {verdict}")
-    kernels = {(case["cubins"][0], case["kernel"]) for case in CASES}
-    print(len(kernels), "kernels;", dict(Counter(verdicts)))
+    # The last kinds of data have valid pointers, so they fault least.
+    order = sorted(range(len(CASES)), reverse=True)
+    names = list(dict.fromkeys(map(name_of, order)))
+    shares = [[it for it in order if name_of(it) in names[at::WORKERS]] for at in range(WORKERS)]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        verdicts = sorted(it for share in pool.map(verdicts_of, shares) for it in share)
+    kernels: dict[str, str] = {}
+    for kind in VERDICTS:
+        for name, verdict in verdicts:
+            if verdict.startswith(kind) and name not in kernels:
+                kernels[name] = kind
+                if kind != "same":
+                    print(f"{name}: {verdict}")
+    print(len(verdicts), "cases,", len(kernels), "kernels:", dict(Counter(kernels.values())))
+    sys.exit("DIFFERENT" in kernels.values())
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        run_from(int(sys.argv[1]))
+        run_cases([CASES[int(it)] for it in sys.argv[1:]])
     else:
         main()
