@@ -1,7 +1,7 @@
 //! An instruction's meaning with its own operands. The words are those of `cuobjdump -sass` for sm_90.
 
 use cubinscope_sass::Code;
-use cubinscope_semantics::Meaning;
+use cubinscope_semantics::{Effect, Expr, Meaning};
 
 const CASES: [(u64, u64, &str, &str); 10] = [
     (0x3f80000003097423, 0x001fc80000000108, "FFMA R9, -R3, R8, 1", "R9 = -R3 * R8 + 1.0f"),
@@ -58,4 +58,21 @@ fn a_meaning_reads_like_c() {
         let instruction = Code::new(90, &bytes).get(0).unwrap();
         assert_eq!(Meaning::of(&instruction).text().as_deref(), Some(meaning), "{spelled}");
     }
+}
+
+/// ptxas makes `bar.sync a, b` into this word, after `R5 = b << 16 | a & 15`.
+#[test]
+fn a_barrier_with_one_register_has_its_count_in_the_high_half() {
+    let bytes = [0x000000050000731du64, 0x0001e40000010000].map(u64::to_le_bytes).concat();
+    let meaning = Meaning::of(&Code::new(90, &bytes).get(0).unwrap());
+    let [Effect::Barrier { number, threads: Some(threads), .. }] = &meaning.effects[..] else {
+        panic!("{meaning:?}");
+    };
+    assert_eq!([number, threads].map(|it| value_of(it, 96 << 16 | 3)), [3, 96]);
+}
+
+fn value_of(expr: &Expr, register: u64) -> u64 {
+    let Expr::Apply(operator, ty, operands) = expr else { return expr.bits().unwrap_or(register) };
+    let operand = |at: usize| operands.get(at).map_or(0, |it| value_of(it, register));
+    operator.evaluate(*ty, [0, 1, 2].map(operand))
 }

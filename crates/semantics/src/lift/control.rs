@@ -104,6 +104,7 @@ impl Lifter<'_> {
 
     pub fn barrier(&mut self) -> Option<()> {
         const NUMBER_MASK: u32 = 0xf;
+        const PACKED_COUNT: u32 = 0xfff_0000;
         self.allow(&[&[SYNC, ARV, RED, POPC, AND, OR, DEFER_BLOCKING]])?;
         let registers = self.instruction.operands().filter_map(Operand::register);
         let is_packed = registers.filter(|it| !it.file.holds_predicates()).count() == 2;
@@ -111,8 +112,9 @@ impl Lifter<'_> {
         let mut threads = None;
         if self.peek().is_some() && !self.at_predicate() {
             let count = self.source(Type::U32)?;
-            // One register for both has the count above the number.
-            let shift = if is_packed { NUMBER_MASK.count_ones() } else { 0 };
+            // With one register for both, ptxas 12.9 and 13.5 put the count into its high half.
+            let count = if is_packed { count.with(And, Expr::word(PACKED_COUNT)) } else { count };
+            let shift = if is_packed { PACKED_COUNT.trailing_zeros() } else { 0 };
             threads = Some(count.with(ShiftRight, Expr::word(shift)));
         }
         let kind = match self.choose(&[(POPC, Add), (AND, And), (OR, Or)]) {
