@@ -8,6 +8,7 @@ mod measure;
 mod page;
 mod predict;
 mod profile;
+mod pseudo;
 mod sass;
 mod scale;
 
@@ -42,6 +43,8 @@ enum Part {
     Profile,
     /// The emulator, in warp instructions per second.
     Predict,
+    /// Pseudo-code, in instructions per second.
+    Pseudo,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -59,5 +62,6 @@ fn run_part(part: Part) -> Result<()> {
         Part::Scale => scale::run(),
         Part::Profile => profile::run(),
         Part::Predict => predict::run(),
+        Part::Pseudo => pseudo::run(),
     }
 }
