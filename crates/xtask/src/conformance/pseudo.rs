@@ -23,7 +23,8 @@ use crate::shell::root;
 use crate::wheels;
 use compare::Verdict;
 
-const PROGRAMS: [&str; 3] = ["src/access.cu", "src/tour.cu", "pseudo/idioms.cu"];
+const IDIOMS: &str = "pseudo/idioms.cu";
+const PROGRAMS: [&str; 3] = ["src/access.cu", "src/tour.cu", IDIOMS];
 const LEAST_COMPILED: f64 = 0.95;
 
 #[derive(clap::Args)]
@@ -61,12 +62,13 @@ pub fn run(args: Args) -> Result<()> {
         |name: &str| args.only.is_empty() || args.only.iter().any(|it| name.contains(it));
     let mut tallies = Vec::new();
     for &sm in &args.sm {
-        let (mut programs, mut patterns) = (Tally::default(), Tally::default());
+        let [mut programs, mut idioms, mut patterns] = [(); 3].map(|()| Tally::default());
         for source in PROGRAMS.into_iter().filter(|source| is_wanted(source)) {
             let text = fs::read_to_string(root().join("tests/fixtures").join(source))?;
             let cubin =
                 rebuild::compile(&text, &format!("sm_{sm}"))?.map_err(anyhow::Error::msg)?;
-            programs.add(source, &cubin, &text, args.export.as_deref())?;
+            let tally = if source == IDIOMS { &mut idioms } else { &mut programs };
+            tally.add(source, &cubin, &text, args.export.as_deref())?;
         }
         for (set, name) in [(Set::Seed, "corpus/seed"), (Set::HeldOut, "corpus/held-out")] {
             if args.only.is_empty() || args.only.iter().any(|it| it.starts_with("corpus")) {
@@ -79,7 +81,16 @@ pub fn run(args: Args) -> Result<()> {
                 }
             }
         }
-        tallies.extend([(sm, "programs", programs), (sm, "corpus", patterns)]);
+        // The idioms were written for this check, so they are held to more and make up for nothing.
+        checks.check(idioms.same == idioms.kernels, format!("sm_{sm}: every idiom is proved"));
+        let kernels = (programs.kernels + patterns.kernels) as f64;
+        let compiled = (programs.compiled + patterns.compiled) as f64;
+        checks.check(compiled >= LEAST_COMPILED * kernels, format!("sm_{sm}: 95% compile again"));
+        tallies.extend([
+            (sm, "programs", programs),
+            (sm, "idioms", idioms),
+            (sm, "corpus", patterns),
+        ]);
     }
     tallies.retain(|it| it.2.kernels > 0);
     let columns = [
@@ -111,8 +122,6 @@ pub fn run(args: Args) -> Result<()> {
             println!("sm_{sm}: {reason}: {}", kernels.join(", "));
         }
         checks.check(it.different == 0, format!("sm_{sm}, {from}: no kernel gives other outputs"));
-        let share = it.compiled as f64 / it.kernels as f64;
-        checks.check(share >= LEAST_COMPILED, format!("sm_{sm}, {from}: 95% compile again"));
     }
     if is_wanted("wheels") {
         libraries::measure(args.every, &mut checks)?;
