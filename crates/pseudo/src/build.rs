@@ -18,6 +18,7 @@ use crate::action::{Action, Kind};
 use crate::cfg::{self, Block, Callee, End};
 use crate::dominance::Dominance;
 use crate::helper::Helper;
+use crate::meanings::meaning_at;
 use crate::section::{Datum, Section};
 use crate::simplify::SlowPath;
 use crate::types::Ty;
@@ -83,6 +84,8 @@ struct Builder<'a> {
     rpc: [Option<(usize, Id, Id)>; 2],
     /// Whether an address has lost the rank of its block.
     drops_rank: bool,
+    /// Whether it has read a register or a word of the driver that ptxas computes others from.
+    reads_hardware: bool,
     /// Whether a branch turned out to go only one way, or a block to end in a trap.
     has_lost_edges: bool,
 }
@@ -124,6 +127,7 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         copy_scoreboard: None,
         rpc: [None; 2],
         drops_rank: false,
+        reads_hardware: false,
         has_lost_edges: false,
         program: Program {
             section,
@@ -189,23 +193,25 @@ impl Builder<'_> {
     fn begin(&mut self, row: usize) {
         self.values().row = row;
         self.guard = Id::TRUE;
-        self.assumed.clone_from(&self.facts[self.program.values.block]);
+        self.assumed.clear();
+        self.assumed.extend_from_slice(&self.facts[self.program.values.block]);
     }
 
     fn instruction(&mut self, row: usize) {
         let section = self.program.section;
-        let Some(instruction) = section.code.get(row) else { return };
-        let meaning = Meaning::of(&instruction);
+        let Some(meaning) = meaning_at(&section.code, row) else { return };
         self.begin(row);
         if section.flow.transfer(row) != Transfer::None {
             return self.transfer(&meaning);
         }
-        self.guard = self.expr(&meaning.guard);
-        if self.guard == Id::FALSE {
-            return;
+        if meaning.guard.bits() != Some(1) {
+            self.guard = self.expr(&meaning.guard);
+            if self.guard == Id::FALSE {
+                return;
+            }
+            assume(&self.program.values, &mut self.assumed, self.guard, true);
         }
-        assume(&self.program.values, &mut self.assumed, self.guard, true);
-        self.effects(&instruction, &meaning);
+        self.effects(&meaning);
         self.commit();
     }
 

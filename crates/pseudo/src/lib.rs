@@ -12,6 +12,7 @@ mod dominance;
 mod driver;
 mod helper;
 mod infer;
+mod meanings;
 mod plan;
 mod print;
 mod prune;

@@ -255,7 +255,11 @@ impl Pruner<'_, '_> {
                     outputs.filter_map(|&it| Some(values.merge(it)?.sources[at].1)).collect();
             }
         }
-        for id in (0..values.len() as u32).map(Id).filter(|&id| self.is_live[id]) {
+        let live = (0..values.len() as u32).map(Id).filter(|&id| self.is_live[id]);
+        let mut counts = vec![0; blocks.len()];
+        live.clone().for_each(|id| counts[values.block_of(id)] += 1);
+        blocks.iter_mut().zip(counts).for_each(|(block, count)| block.nodes.reserve(count));
+        for id in live {
             let block = values.block_of(id);
             match values.merge(id) {
                 None if values.key(id).is_leaf() => {}

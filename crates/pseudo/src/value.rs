@@ -1,6 +1,8 @@
 //! Values in static single assignment. One that was computed before is found again, not repeated.
 
 use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 use std::ops::{Index, IndexMut};
 
 use cubinscope_sass::{Space, SpecialRegister};
@@ -10,6 +12,8 @@ use rustc_hash::FxHashMap;
 use crate::action::Action;
 use crate::dominance::Dominance;
 use crate::simplify::Library;
+
+const SMALL_WORDS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id(pub u32);
@@ -80,11 +84,24 @@ pub(crate) enum Hardware {
 }
 
 /// A pure value's identity. Where a sign changes nothing, the type is unsigned.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Key {
     pub op: Op,
     pub ty: Type,
     pub args: [Id; 3],
+}
+
+/// Every value is looked up, so only what tells most of them apart is hashed.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.args.map(|id| u64::from(id.0));
+        state.write_u64(a << u32::BITS | b);
+        match self.op {
+            Op::Literal(bits) => state.write_u64(bits),
+            Op::Apply(operator) => (discriminant(&operator), c).hash(state),
+            other => other.hash(state),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +146,8 @@ pub(crate) struct Values {
     pub block: usize,
     pub row: usize,
     known: FxHashMap<Key, Id>,
+    /// The literals that are needed most often, once they are made.
+    small_words: [Id; SMALL_WORDS],
     /// The 32-bit sum that was computed along with a carry, or that is the low half of a 64-bit value.
     pub low_halves: FxHashMap<Id, Id>,
     /// The 64-bit value that has these two halves.
@@ -203,6 +222,7 @@ impl Values {
             block: 0,
             row: 0,
             known: FxHashMap::with_capacity_and_hasher(rows, Default::default()),
+            small_words: [Id::UNDEFINED; SMALL_WORDS],
             low_halves: FxHashMap::default(),
             wholes: FxHashMap::default(),
             long_carries: FxHashMap::default(),
@@ -259,12 +279,17 @@ impl Values {
     }
 
     /// The operands, if it applies this operator.
+    #[inline]
     pub fn applied(&self, operator: Operator, id: Id) -> Option<[Id; 3]> {
-        let key = self.key(id);
-        if key.op == Op::Apply(operator) { Some(key.args) } else { None }
+        let key = &self.nodes[id].key;
+        let Op::Apply(own) = &key.op else { return None };
+        // Most tests fail, and this tells so sooner than `==`.
+        let is_it = discriminant(own) == discriminant(&operator) && *own == operator;
+        is_it.then_some(key.args)
     }
 
     /// The first operand and the bits of the second, if it applies this operator to a literal.
+    #[inline]
     pub fn with_literal(&self, operator: Operator, id: Id) -> Option<(Id, u64)> {
         let [a, b, _] = self.applied(operator, id)?;
         Some((a, self.bits(b)?))
@@ -283,7 +308,14 @@ impl Values {
     }
 
     pub fn literal(&mut self, ty: Type, bits: u64) -> Id {
-        self.leaf(Op::Literal(bits & ty.mask()), unsigned(ty))
+        let (bits, ty) = (bits & ty.mask(), unsigned(ty));
+        if ty != Type::U32 || bits >= SMALL_WORDS as u64 {
+            return self.leaf(Op::Literal(bits), ty);
+        }
+        if self.small_words[bits as usize] == Id::UNDEFINED {
+            self.small_words[bits as usize] = self.leaf(Op::Literal(bits), ty);
+        }
+        self.small_words[bits as usize]
     }
 
     pub fn word(&mut self, bits: u32) -> Id {

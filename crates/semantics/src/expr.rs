@@ -108,9 +108,8 @@ impl Expr {
     }
 
     /// Folds literals, and operands such as the 0 of `x + 0`.
-    pub fn apply<const N: usize>(operator: Operator, ty: Type, operands: [Self; N]) -> Self {
+    pub fn apply<const N: usize>(operator: Operator, ty: Type, mut operands: [Self; N]) -> Self {
         use Operator::*;
-        let mut operands = Vec::from(operands);
         let bits: [_; 3] = std::array::from_fn(|at| operands.get(at).and_then(Self::bits));
         if bits[..N].iter().all(Option::is_some) && !matches!(operator, Approximate(_)) {
             let result = operator.evaluate(ty, bits.map(Option::unwrap_or_default));
@@ -127,9 +126,9 @@ impl Expr {
             (And, [_, Some(all), _]) | (Or, [Some(all), ..]) if all == ones => 0,
             (Select, [Some(1), ..]) => 1,
             (Select, [Some(0), ..]) => 2,
-            _ => return Self::Apply(operator, ty, operands),
+            _ => return Self::Apply(operator, ty, operands.into()),
         };
-        operands.swap_remove(kept)
+        std::mem::replace(&mut operands[kept], Self::FALSE)
     }
 
     /// Applies an operator in this expression's type.

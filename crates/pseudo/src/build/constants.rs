@@ -29,6 +29,7 @@ impl<'a> Builder<'a> {
             Some(offset) => self.bank_constant(ty, bank, offset as u32),
             None => self.indexed_constant(ty, bank, offset),
         };
+        self.reads_hardware |= known.is_none();
         known.unwrap_or_else(|| self.values().node(Op::Bank(bank), ty, &[offset]))
     }
 

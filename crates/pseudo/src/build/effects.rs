@@ -19,16 +19,25 @@ const VECTOR: usize = 4;
 const DEPTH: u32 = 3;
 
 impl Builder<'_> {
-    pub(super) fn effects(&mut self, instruction: &Instruction, meaning: &Meaning) {
+    pub(super) fn effects(&mut self, meaning: &Meaning) {
+        let (section, row) = (self.program.section, self.program.values.row);
+        let is_plain = |effect| matches!(effect, &Effect::Assign(..));
+        let is_completed_later = section.reference(row).is_some();
+        // Most instructions only assign, and need not be decoded again.
+        let only_assigns = !meaning.effects.is_empty()
+            && meaning.effects.iter().all(is_plain)
+            && !is_completed_later;
+        let instruction = if only_assigns { None } else { section.code.get(row) };
         let is_copy = matches!(meaning.effects[..], [Effect::Copy { .. }]);
-        if !meaning.is_complete() && !is_copy
-            || self.program.section.reference(self.program.values.row).is_some()
-        {
-            return self.without_semantics(instruction);
+        if let Some(instruction) = &instruction {
+            if !meaning.is_complete() && !is_copy || is_completed_later {
+                return self.without_semantics(instruction);
+            }
+            if meaning.effects.is_empty() {
+                return self.ordering(instruction);
+            }
         }
-        if meaning.effects.is_empty() {
-            return self.ordering(instruction);
-        }
+        let scope = instruction.as_ref().and_then(scope_if_ordered);
         let mut carries = SmallVec::<[Id; 2]>::new();
         for effect in &meaning.effects {
             match effect {
@@ -49,16 +58,14 @@ impl Builder<'_> {
                 }
                 Effect::Load { access, is_signed, to } => {
                     self.load(
-                        Memory { is_signed: *is_signed, ..memory(instruction, access) },
+                        Memory { is_signed: *is_signed, ..memory(scope, access) },
                         access,
                         to,
                     );
                 }
-                Effect::Store { access, words } => {
-                    self.store(memory(instruction, access), access, words)
-                }
+                Effect::Store { access, words } => self.store(memory(scope, access), access, words),
                 Effect::Atomic { access, operator, ty, operands, to } => {
-                    let memory = memory(instruction, access);
+                    let memory = memory(scope, access);
                     let old = self.atomic(memory, access, *operator, *ty, operands, *to);
                     self.write(*to, old);
                 }
@@ -228,9 +235,13 @@ fn scalar(bytes: u32) -> Type {
     }
 }
 
-fn memory(instruction: &Instruction, access: &Access) -> Memory {
-    let is_ordered = instruction.has(Modifier::STRONG) || instruction.has(Modifier::MMIO);
-    let scope = if is_ordered { Some(scope(instruction)) } else { None };
+fn scope_if_ordered(instruction: &Instruction) -> Option<Scope> {
+    let modifiers = instruction.modifiers();
+    let is_ordered = modifiers.has(Modifier::STRONG) || modifiers.has(Modifier::MMIO);
+    is_ordered.then(|| scope(instruction))
+}
+
+fn memory(scope: Option<Scope>, access: &Access) -> Memory {
     Memory { space: access.space, bytes: access.bytes, is_signed: false, scope }
 }
 

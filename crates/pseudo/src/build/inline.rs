@@ -92,6 +92,7 @@ impl Builder<'_> {
                     "SR_SMEMSZ" => Hardware::SharedSize,
                     _ => return None,
                 };
+                self.reads_hardware = true;
                 (place(to)?, self.values().leaf(Op::Hardware(register), Type::U32))
             }
             ("SYNCS.ARRIVE.TRANS64.RED.A0T1", _) => {
@@ -292,6 +293,9 @@ impl Builder<'_> {
     /// Finds a register of PTX that ptxas computes from others.
     pub(super) fn computed_register(&mut self, value: Id) -> Option<Id> {
         use Hardware::*;
+        if !self.reads_hardware {
+            return None;
+        }
         let values = &self.program.values;
         let key = values.key(value);
         let [a, b, _] = key.args;

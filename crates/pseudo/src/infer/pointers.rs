@@ -142,7 +142,7 @@ impl Inference<'_> {
         }
     }
 
-    fn find_pointers(&mut self, uses: &[Use]) -> Pointers {
+    fn find_pointers(&mut self, uses: &[Use], needed: &[Id]) -> Pointers {
         let count = self.values.len();
         let mut pointers = Pointers {
             groups: Sets(self.classes.0.clone()),
@@ -155,7 +155,7 @@ impl Inference<'_> {
                 self.mark(&mut pointers, it.address, it.space);
             }
         }
-        for id in (0..count as u32).map(Id) {
+        for &id in needed {
             let key = self.values.key(id);
             let is_base = |id| self.values.key(id).is_leaf() && self.rank(id, 0) == 5;
             if is_base(id)
@@ -172,11 +172,12 @@ impl Inference<'_> {
         const DECLARED: u32 = 1 << 24;
         const ROUNDS: u32 = 5;
         let (count, uses) = (self.values.len(), self.uses_of_addresses());
-        let mut pointers = self.find_pointers(&uses);
+        let needed = self.leaves_and_live();
+        let mut pointers = self.find_pointers(&uses, &needed);
         let mut pointees = vec![Majority::default(); count];
         let mut arrays = [Majority::default(); 2];
         let mut usage = vec![Usage::default(); count];
-        for id in (0..count as u32).map(Id) {
+        for &id in &needed {
             if let Some(ty) = self.program.declared(id).filter(|ty| ty.is_pointer() && ty.lanes > 0)
             {
                 pointees[pointers.groups.find(id)] =
@@ -228,8 +229,8 @@ impl Inference<'_> {
                 false
             });
         }
-        let mut of = Vec::with_capacity(count);
-        for id in (0..count as u32).map(Id) {
+        let mut of = vec![Ty::WORD; count];
+        for id in needed {
             let group = pointers.groups.find(id);
             usage[id] = usage[group];
             let width = self.widths[id];
@@ -244,13 +245,20 @@ impl Inference<'_> {
                 _ => self.leaning(id).unwrap_or(Ty::of(signed(width))),
             };
             let memory = self.values.action(id).and_then(|action| action.memory());
-            of.push(match memory.filter(|memory| memory.bytes > ty.bytes()) {
+            of[id] = match memory.filter(|memory| memory.bytes > ty.bytes()) {
                 Some(memory) => in_lanes(ty, memory.bytes),
                 None => ty,
-            });
+            };
         }
         let [shared, local] = arrays.map(|array| array.ty.unwrap_or(Ty::BYTE));
         Types { of, is_address: pointers.is_marked, usage, shared, local }
+    }
+
+    /// By rising number. Most other values are what an idiom or an unread register left behind.
+    fn leaves_and_live(&self) -> Vec<Id> {
+        let mut is_needed: Vec<_> = self.values.nodes.iter().map(|it| it.key.is_leaf()).collect();
+        self.order.iter().for_each(|&id| is_needed[id] = true);
+        (0..is_needed.len() as u32).map(Id).filter(|&id| is_needed[id]).collect()
     }
 
     /// Whether an address is a literal, or a multiple of something with a literal added.

@@ -18,9 +18,11 @@ pub(super) struct Lifter<'a> {
 
 impl<'a> Lifter<'a> {
     pub fn new(instruction: &'a Instruction, opcode: Opcode) -> Self {
-        let mut operands: Vec<_> = instruction.operands().collect();
+        const USUAL_OPERANDS: usize = 8;
+        let mut operands = Vec::with_capacity(USUAL_OPERANDS);
+        operands.extend(instruction.operands());
         operands.reverse();
-        Self { instruction, modifiers: opcode.modifiers, operands, effects: Vec::new() }
+        Self { instruction, modifiers: opcode.modifiers, operands, effects: Vec::with_capacity(1) }
     }
 
     pub fn finish(self) -> Option<Vec<Effect>> {
