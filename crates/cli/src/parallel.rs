@@ -73,6 +73,10 @@ fn in_order<T: Send, E: Send + From<Cancelled>>(
     let worker = || {
         let mut buffer = Vec::new();
         while let Some((image, sender)) = claim() {
+            // Growing step by step would leave holes in the heap. What is not written costs nothing.
+            if buffer.capacity() == 0 {
+                _ = buffer.try_reserve_exact(KEPT_BYTES / threads);
+            }
             let mut emit = |result| sender.send(Ok(result)).map_err(|_| E::from(Cancelled));
             if let Err(error) = work(image, &mut buffer, &mut emit) {
                 let _ = sender.send(Err(error));

@@ -65,8 +65,25 @@ impl Text {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// The same, and gives the copy to be changed.
+    #[inline]
+    pub fn repeat_mut(&mut self, bytes: &[u8]) -> &mut [u8] {
+        let start = self.bytes.len();
+        self.repeat(bytes);
+        &mut self.bytes[start..]
+    }
+
     pub fn clear(&mut self) {
         self.bytes.clear();
+    }
+
+    /// Leaves it empty.
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.bytes)
+    }
+
+    pub fn reserve(&mut self, bytes: usize) {
+        self.bytes.reserve(bytes);
     }
 
     /// Goes back to an earlier length of [`Self::as_bytes`].
@@ -112,7 +129,10 @@ impl Text {
 
     #[inline]
     pub fn spaces(&mut self, count: usize) -> &mut Self {
-        self.bytes.resize(self.bytes.len() + count, b' ');
+        let end = self.bytes.len() + count;
+        // A copy of a fixed size needs no call, and is nearly always enough.
+        self.bytes.extend_from_slice(&[b' '; 64]);
+        self.bytes.resize(end, b' ');
         self
     }
 
@@ -160,7 +180,7 @@ impl Text {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) -> &mut Self {
         let [before, after] = self.codes(style);
         if before.is_empty() {

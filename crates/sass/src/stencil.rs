@@ -34,9 +34,12 @@ impl Stencil {
         Some(stencil)
     }
 
+    #[inline]
     pub fn push_text(&mut self, text: &str) {
         let mut rest = text.as_bytes();
-        if let Some((last, None)) = self.parts.last_mut() {
+        if !rest.is_empty()
+            && let Some((last, None)) = self.parts.last_mut()
+        {
             rest = last.take(rest);
         }
         while !rest.is_empty() {

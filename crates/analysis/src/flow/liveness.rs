@@ -34,7 +34,8 @@ impl Liveness {
             let mut written = written[index];
             entering.push((needed[index].registers | kept) & written);
             for row in block.rows.clone() {
-                solver.add_writes(row, &mut written);
+                written.add_missing(flow.accesses(row)[1]);
+                solver.add_hidden_writes(row, &mut written);
                 after[row] = (after[row] | kept) & written;
             }
         }
@@ -58,9 +59,7 @@ impl Liveness {
     #[inline]
     pub fn occupied(&self, flow: &Flow, row: usize) -> RegisterSet {
         let mut occupied = self.before(flow, row) | self.after(row);
-        for slots in flow.accesses(row).iter() {
-            occupied.extend(slots.iter().copied());
-        }
+        occupied.add_missing(flow.program.touched_by(row));
         occupied
     }
 
@@ -216,7 +215,7 @@ impl<'a> Solver<'a> {
         at_end
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass_row(&mut self, row: usize, callee: Option<usize>) {
         let (flow, needs) = (self.flow, &mut self.needs);
         let step = &flow.program.steps[row];
@@ -231,17 +230,17 @@ impl<'a> Solver<'a> {
             };
             needs.reset(if step.is_conditional() { before | after } else { before });
         }
-        let writes = || flow.program.writes(row);
-        for slot in writes().filter(|slot| slot.is_predicate()) {
+        let [reads, writes] = flow.accesses(row);
+        if step.guard == Guard::Always {
+            return needs.pass_plain(reads, writes);
+        }
+        for &slot in writes.iter().filter(|slot| slot.is_predicate()) {
             needs.forget(slot);
         }
-        if step.guard == Guard::Always {
-            return needs.pass_plain(flow.accesses(row));
-        }
-        for slot in writes() {
+        for &slot in writes {
             needs.write(slot, step.guard);
         }
-        for slot in flow.program.reads(row) {
+        for &slot in reads {
             needs.read(slot, flow.when_read(row, slot));
         }
     }
@@ -249,8 +248,14 @@ impl<'a> Solver<'a> {
     /// Adds what a row may write, its callee included.
     #[inline]
     fn add_writes(&self, row: usize, written: &mut RegisterSet) {
+        written.extend(self.flow.program.writes(row));
+        self.add_hidden_writes(row, written);
+    }
+
+    /// Those of a callee, or of an unknown word.
+    #[inline]
+    fn add_hidden_writes(&self, row: usize, written: &mut RegisterSet) {
         let (flow, step) = (self.flow, &self.flow.program.steps[row]);
-        written.extend(flow.program.writes(row));
         match step.transfer {
             _ if !step.known => *written = RegisterSet::ALL,
             Transfer::Call(entry) => {

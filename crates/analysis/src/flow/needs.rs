@@ -57,13 +57,20 @@ impl Needs {
 
     /// A row that always runs, as most do.
     #[inline]
-    pub fn pass_plain(&mut self, [reads, writes]: [&[Slot]; 2]) {
-        for (slots, is_needed) in [(writes, false), (reads, true)] {
-            for &slot in slots {
-                self.always.set(slot, is_needed);
+    pub fn pass_plain(&mut self, reads: &[Slot], writes: &[Slot]) {
+        // Most code has no conditional needs at all.
+        if !self.sometimes.is_empty() {
+            for &slot in writes.iter().filter(|slot| slot.is_predicate()) {
+                self.forget(slot);
+            }
+            for &slot in writes.iter().chain(reads) {
                 self.sometimes.set(slot, false);
             }
         }
+        for &slot in writes {
+            self.always.set(slot, false);
+        }
+        self.always.extend(reads.iter().copied());
     }
 
     pub fn read(&mut self, slot: Slot, when: Condition) {

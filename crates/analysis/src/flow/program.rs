@@ -147,6 +147,13 @@ impl Program {
         self.accesses(row)[1].iter().copied()
     }
 
+    /// Both lists as one.
+    #[inline]
+    pub fn touched_by(&self, row: usize) -> &[Slot] {
+        let [start, _, end] = self.bounds[row];
+        &self.slots[start as usize..end as usize]
+    }
+
     /// What any row reads or writes, with repeats.
     pub fn touched(&self) -> impl Iterator<Item = Slot> {
         self.slots.iter().copied()

@@ -76,7 +76,7 @@ impl RegisterSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     /// The general registers of the set.
@@ -150,6 +150,16 @@ impl RegisterSet {
     pub(super) fn set(&mut self, slot: Slot, member: bool) {
         let word = &mut self.0[slot.index() / 64];
         *word = *word & !(1 << (slot.0 % 64)) | u64::from(member) << (slot.0 % 64);
+    }
+
+    /// As `extend`, and quicker where it has most of them.
+    #[inline]
+    pub(super) fn add_missing(&mut self, slots: &[Slot]) {
+        for &slot in slots {
+            if !self.has(slot) {
+                self.set(slot, true);
+            }
+        }
     }
 
     fn zip(self, other: Self, join: impl Fn(u64, u64) -> u64) -> Self {

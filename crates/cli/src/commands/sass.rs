@@ -43,6 +43,7 @@ pub struct Args {
 
 pub fn run(mut args: Args, output: &Output) -> Result<()> {
     args.source |= args.call_site;
+    keep_freed_memory();
     let selection = args.files.open(Wanted::Cubins)?;
     let sources = Sources::new(&args.source_dirs, &selection.workspace)?;
     let (notes, room) = (Notes::default(), lanes::Room::new(args.width));
@@ -71,4 +72,10 @@ pub fn run(mut args: Args, output: &Output) -> Result<()> {
     sources.note_missing();
     room.note_if_short();
     Ok(())
+}
+
+/// glibc returns memory to the system after each large function, and the next one faults it in
+/// again. Once it has seen a large block freed, it keeps twice as much (see `M_MMAP_THRESHOLD`).
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
 }

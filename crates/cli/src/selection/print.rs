@@ -19,7 +19,7 @@ const CHUNK: usize = 64 << 10;
 pub struct Page<'a> {
     text: Text,
     separator: &'static str,
-    emit: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+    emit: &'a mut dyn FnMut(Vec<u8>) -> Result<()>,
 }
 
 impl Page<'_> {
@@ -35,9 +35,11 @@ impl Page<'_> {
         if self.text.as_bytes().len() < CHUNK { Ok(()) } else { self.flush() }
     }
 
+    #[cold]
     fn flush(&mut self) -> Result<()> {
-        (self.emit)(self.text.as_bytes())?;
-        self.text.clear();
+        (self.emit)(self.text.take())?;
+        // Only now, so that it can be the memory that was just written out.
+        self.text.reserve(CHUNK + CHUNK / 4);
         Ok(())
     }
 
@@ -83,10 +85,9 @@ impl Selection {
         let mut has_items = false;
         self.each_module(
             |module, functions, emit| {
-                let emit = &mut |bytes: &[u8]| emit(bytes.to_vec());
                 let mut page = Page { text: output.text(), separator, emit };
                 write(module, functions, &mut page)?;
-                page.flush()
+                (page.emit)(page.text.take())
             },
             |chunk| match chunk.strip_prefix(separator.as_bytes()) {
                 Some(first) if !has_items => {

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use memchr::memmem;
+use foldhash::fast::FixedState;
+use memchr::{memchr, memmem};
 
 use super::{Choice, Form, Header, Place};
 use crate::Encoding;
@@ -25,7 +26,7 @@ pub struct Files {
     forms: &'static str,
     choices: &'static str,
     by_architecture: [OnceLock<Option<Box<Tables>>>; 256],
-    by_name: OnceLock<HashMap<&'static str, Lazy<Arc<Choice>>>>,
+    by_name: OnceLock<HashMap<&'static str, Lazy<Arc<Choice>>, FixedState>>,
 }
 
 /// The forms of one architecture.
@@ -63,13 +64,19 @@ impl Files {
     fn index(&'static self, sm: u32) -> Option<Tables> {
         let by_key = vec![u16::MAX; Encoding::KEYS].into();
         let mut tables = Tables { files: self, by_key, forms: Vec::new() };
+        let listed = format!(" {sm}");
+        let may_list = memmem::Finder::new(&listed);
         for block in blocks(self.forms, "form ") {
-            let (header, mut architectures) = Header::parse(block).ok()?;
+            let (line, body) = cut(block, b'\n').unwrap_or((block, ""));
+            if may_list.find(line.as_bytes()).is_none() {
+                continue;
+            }
+            let (header, mut architectures) = Header::parse(line).ok()?;
             if architectures.any(|listed| listed == sm) {
                 for key in header.keys() {
                     tables.by_key[key] = tables.forms.len() as u16;
                 }
-                tables.forms.push(Lazy::new(block.split_once('\n').unwrap_or_default().1));
+                tables.forms.push(Lazy::new(body));
             }
         }
         (!tables.forms.is_empty()).then_some(tables)
@@ -77,7 +84,7 @@ impl Files {
 
     fn choice(&self, name: &str, place: Place) -> Option<Arc<Choice>> {
         let by_name = self.by_name.get_or_init(|| {
-            let named = blocks(self.choices, "choice ").filter_map(|block| block.split_once(' '));
+            let named = blocks(self.choices, "choice ").filter_map(|block| cut(block, b' '));
             named.map(|(name, text)| (name, Lazy::new(text))).collect()
         });
         let choice = by_name.get(name)?;
@@ -93,6 +100,12 @@ impl Tables {
         let parse = || Form::parse(form.text, |name, place| self.files.choice(name, place)).ok();
         form.parsed.get_or_init(parse).as_ref()
     }
+}
+
+/// As `split_once`, in a fraction of the time.
+fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = memchr(separator, text.as_bytes())?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 /// The paragraphs of a table file that start with `keyword`, without it.

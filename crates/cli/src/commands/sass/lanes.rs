@@ -68,7 +68,7 @@ pub struct Lanes<'a> {
     spill_slots: Option<&'a [u16]>,
     /// The room that is left after them.
     pub spare_columns: usize,
-    /// The latest row. The next one differs from it in few places.
+    /// The latest row without its reads and writes. The next one differs from it in few places.
     line: Vec<u8>,
     /// The registers that have a mark in `line`.
     shown: RegisterSet,
@@ -175,37 +175,42 @@ impl<'a> Lanes<'a> {
     pub fn write_row(&mut self, row: usize, text: &mut Text) {
         let occupied = self.liveness.occupied(self.flow, row);
         let changed = std::mem::replace(&mut self.shown, occupied) ^ occupied;
-        let resting = |slot| if occupied.has(slot) { b':' } else { b' ' };
-        let above = row.checked_sub(1).map(|above| self.flow.accesses(above)).unwrap_or_default();
         changed.for_each(|slot| {
-            self.mark(slot, |_| resting(slot));
+            let is_occupied = occupied.has(slot);
+            if let Some(place) = self.place(slot) {
+                self.line[place] = if is_occupied { b':' } else { b' ' };
+            }
             let counter = &mut self.counters[slot.file() as usize];
-            counter.count = if occupied.has(slot) { counter.count + 1 } else { counter.count - 1 };
+            counter.count = if is_occupied { counter.count + 1 } else { counter.count - 1 };
             put_count(counter.count, &mut self.line[counter.place.clone()]);
         });
-        for &slot in above.into_iter().flatten() {
-            self.mark(slot, |_| resting(slot));
-        }
-        let [reads, writes] = self.flow.accesses(row);
-        for &slot in reads {
-            self.mark(slot, |_| b'v');
-        }
-        for &slot in writes {
-            self.mark(slot, |old| if matches!(old, b'v' | b'x') { b'x' } else { b'^' });
-        }
         if let Some(slots) = self.spill_slots {
             let start = self.line.len() - SPILL_TITLE.len();
             put_count(slots[row].into(), &mut self.line[start..]);
         }
-        if text.has_colour() { write_coloured(&self.line, text) } else { text.repeat(&self.line) }
+        if text.has_colour() {
+            let mut line = self.line.clone();
+            self.mark_accesses(row, &mut line);
+            write_coloured(&line, text);
+        } else {
+            self.mark_accesses(row, text.repeat_mut(&self.line));
+        }
     }
 
     #[inline]
-    fn mark(&mut self, slot: Slot, change: impl FnOnce(u8) -> u8) {
-        if let Some(place) = self.places[slot.index()] {
-            let mark = &mut self.line[usize::from(place.get())];
-            *mark = change(*mark);
+    fn mark_accesses(&self, row: usize, line: &mut [u8]) {
+        let [reads, writes] = self.flow.accesses(row);
+        for place in reads.iter().filter_map(|&slot| self.place(slot)) {
+            line[place] = b'v';
         }
+        for place in writes.iter().filter_map(|&slot| self.place(slot)) {
+            line[place] = if matches!(line[place], b'v' | b'x') { b'x' } else { b'^' };
+        }
+    }
+
+    #[inline]
+    fn place(&self, slot: Slot) -> Option<usize> {
+        Some(self.places[slot.index()]?.get().into())
     }
 }
 

@@ -12,7 +12,7 @@ use cubinscope_sass::{
 use crate::text::{Style, Text};
 
 /// The room for a guard such as `@!UP0`, which keeps the mnemonics in one column.
-const GUARD_WIDTH: usize = 6;
+const GUARD_ROOM: &str = "      ";
 /// Only the name of a callee can be longer, and it should not push every row's lanes away.
 const WIDEST_INSTRUCTION: usize = 110;
 
@@ -118,7 +118,7 @@ impl Spelling {
             let kind = token_kind(kind);
             let indent = indent(kind, columns);
             let [before, after] = text.codes(Style::Token(kind));
-            stencil.push_text(&" ".repeat(indent));
+            stencil.push_text(&GUARD_ROOM[..indent]);
             stencil.push_text(before);
             match blank {
                 Some(blank) => stencil.push_blank(blank),
@@ -136,7 +136,7 @@ impl Spelling {
 /// The spaces before a token, after so many columns.
 fn indent(kind: TokenKind, columns: usize) -> usize {
     let is_first_word = matches!(kind, TokenKind::Mnemonic | TokenKind::Unknown);
-    if is_first_word { GUARD_WIDTH.saturating_sub(columns) } else { 0 }
+    if is_first_word { GUARD_ROOM.len().saturating_sub(columns) } else { 0 }
 }
 
 /// All instructions of a function, written ahead because the lanes start after the widest.
