@@ -43,21 +43,32 @@ async function listKernels(page, file) {
   return times;
 }
 
-/** @param {Page} page */
+/**
+ * Returns after how many seconds its SASS and its pseudo-code were shown.
+ * @param {Page} page
+ */
 async function readLargestKernel(page) {
   await listKernels(page, library);
   await page.locator('.index-bar button').click();
   await page.locator('.filter').pressSequentially('scan', { delay: 100 });
   await page.locator('[role=columnheader] button:text-is("Code")').click();
   await page.locator('.function-table [aria-rowindex="2"]:has-text("3,705,216 B")').click();
-  const rows = page.locator('.sass [role=grid]');
-  await rows.locator('.row').first().hover();
-  for (let turn = 0; turn < 40; turn++) {
-    await page.mouse.wheel(0, turn < 20 ? 400 : 200_000);
-    await page.waitForTimeout(50);
+  const start = performance.now();
+  const panes = ['SASS', 'Pseudo-code'].map((name) =>
+    page.getByRole('region', { name, exact: true }).getByRole('grid'),
+  );
+  for (const rows of panes) await rows.locator('.row').first().waitFor();
+  const opening = (performance.now() - start) / 1000;
+  for (const rows of panes) {
+    await rows.hover();
+    for (let turn = 0; turn < 40; turn++) {
+      await page.mouse.wheel(0, turn < 20 ? 400 : 200_000);
+      await page.waitForTimeout(50);
+    }
+    await rows.press('End');
+    await rows.locator(`[aria-rowindex="${await rows.getAttribute('aria-rowcount')}"][aria-selected=true]`).waitFor();
   }
-  await rows.press('End');
-  await rows.locator(`[aria-rowindex="${await rows.getAttribute('aria-rowcount')}"][aria-selected=true]`).waitFor();
+  return opening;
 }
 
 /**
@@ -82,8 +93,8 @@ try {
     library: runs.sort((a, b) => a.overview - b.overview)[1],
     kernel: await measure(async (page, browser) => {
       await browser.startTracing(page, { categories: ['toplevel'] });
-      await readLargestKernel(page);
-      return longestTask(await browser.stopTracing());
+      const opening = await readLargestKernel(page);
+      return { opening, ...longestTask(await browser.stopTracing()) };
     }),
     wheel: await measure((page) => listKernels(page, wheel)),
   };

@@ -55,6 +55,11 @@ test('one report brings its launches, its source, and heat in all three panes', 
   await eventually(async () => assert.match((await selected(page, 'SASS')).join(), /^LDG/));
 });
 
+test('a stall is explained by the instruction that has its samples', async () => {
+  const page = await openLaunch('warpgroup.ncu-repz', 'products');
+  await shows(page.getByRole('region', { name: 'Profile' }), /barrier \S+ The warp waits for its warpgroup's matrix/);
+});
+
 test('the next hottest line follows the chosen count', async () => {
   const page = await visit('#example=profile&kernel=transpose');
   const selects = (/** @type {RegExp} */ line) =>

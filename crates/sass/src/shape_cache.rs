@@ -26,7 +26,7 @@ pub struct ShapeCache<V> {
 }
 
 /// The halves of the bits that were asked about, then the other answers and the position of the questions.
-type Shape = [u64; 3];
+type Shape = (u64, u64, u64);
 
 impl<V> ShapeCache<V> {
     /// For values that follow from an instruction's text.
@@ -60,7 +60,7 @@ impl<V> ShapeCache<V> {
         &entry.insert((shape, value)).into_mut().1
     }
 
-    #[inline]
+    #[inline(always)]
     fn shape(&mut self, site: Site) -> Shape {
         let key = Encoding::of(site.sm).key(site.word);
         let position = match self.positions.first() {
@@ -68,7 +68,7 @@ impl<V> ShapeCache<V> {
             _ => self.meet(site.sm, key),
         };
         let (bits, tests) = self.questions[usize::from(position)].answers(site.word);
-        [bits as u64, (bits >> 64) as u64, u64::from(tests) << 16 | u64::from(position)]
+        (bits as u64, (bits >> 64) as u64, u64::from(tests) << 16 | u64::from(position))
     }
 
     #[cold]
@@ -95,6 +95,6 @@ impl<V> ShapeCache<V> {
 }
 
 #[inline]
-fn hash([low, high, rest]: Shape) -> u64 {
-    FixedState::default().hash_one((low, high, rest))
+fn hash(shape: Shape) -> u64 {
+    FixedState::default().hash_one(shape)
 }

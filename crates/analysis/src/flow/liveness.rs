@@ -315,9 +315,9 @@ impl<'a> Solver<'a> {
 
 /// Adds to a set, and tells whether that changed it.
 fn grow(set: &mut RegisterSet, more: RegisterSet) -> bool {
-    let old = *set;
+    let is_new = !(more - *set).is_empty();
     *set |= more;
-    *set != old
+    is_new
 }
 
 /// Blocks to look at again, the last first.

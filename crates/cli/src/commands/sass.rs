@@ -10,6 +10,7 @@ use anyhow::Result;
 use cubinscope_core::{CodeColumns, CodeJson, Function};
 
 pub use self::notes::Notes;
+use self::spelling::Speller;
 pub use self::text::write_heading;
 use crate::output::Output;
 use crate::selection::{Files, Wanted};
@@ -63,7 +64,9 @@ pub fn run(mut args: Args, output: &Output) -> Result<()> {
                     },
                 )?;
             } else {
-                text::write(&args, &selection.workspace, &sources, &room, &function, page)?;
+                Speller::with(&function, output.colour, |speller| {
+                    text::write(&args, &selection.workspace, &sources, &room, speller, page)
+                })?;
             }
         }
         Ok(())

@@ -29,6 +29,8 @@ struct Job {
     first: f64,
     overview: f64,
     seconds: f64,
+    /// Seconds from the click on a kernel until its SASS and pseudo-code are shown.
+    opening: f64,
     /// Of all the browser's processes.
     cpu_seconds: f64,
     /// The peak resident set of the tab, its worker included.
@@ -69,8 +71,9 @@ pub fn run() -> Result<()> {
         report::row(&[name, &first, &overview, &all, &cpu, &memory, &peer]);
     }
     println!(
-        "\nWith the largest kernel open and scrolled to its end, the tab takes {} MiB. The longest task \
-         on the main thread takes {:.0} ms, {:.0} ms of it CPU.",
+        "\nThe largest kernel opens in {:.1} s. With its SASS and pseudo-code scrolled to their ends, the \
+         tab takes {} MiB. The longest task on the main thread takes {:.0} ms, {:.0} ms of it CPU.",
+        kernel.opening,
         kernel.memory >> 20,
         kernel.task_ms,
         kernel.task_cpu_ms

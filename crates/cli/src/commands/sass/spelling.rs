@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use cubinscope_api::TokenKind;
 use cubinscope_core::{ConstantReads, Function, Labels, Remarks, token_kind};
-use cubinscope_sass::table::Site;
 use cubinscope_sass::{
     self as sass, Blank, Code, Instruction, Mnemonic, ShapeCache, Stencil, Value,
 };
@@ -16,9 +15,12 @@ const GUARD_ROOM: &str = "      ";
 /// Only the name of a callee can be longer, and it should not push every row's lanes away.
 const WIDEST_INSTRUCTION: usize = 110;
 
+/// A shape that has no spelling is decoded each time.
+type Spellings = ShapeCache<Option<Spelling>>;
+
 thread_local! {
-    /// Without and with colour. A shape that has no spelling is decoded each time.
-    static SPELLINGS: RefCell<[ShapeCache<Option<Spelling>>; 2]> =
+    /// Without and with colour.
+    static SPELLINGS: RefCell<[Spellings; 2]> =
         RefCell::new([ShapeCache::of_texts(), ShapeCache::of_texts()]);
 }
 
@@ -32,39 +34,43 @@ pub struct Written {
 
 /// Writes the instructions of one function.
 pub struct Speller<'a> {
-    function: &'a Function,
+    pub function: &'a Function,
     code: Code<'a>,
     labels: &'a Labels,
+    spellings: &'a mut Spellings,
     pub remarks: Remarks<'a>,
 }
 
-impl<'a> Speller<'a> {
-    pub fn new(function: &'a Function) -> Self {
-        let (code, labels) = (function.code(), function.labels());
-        Self { function, code, labels, remarks: Remarks::new(function) }
-    }
-
-    #[inline]
-    pub fn write(&mut self, row: usize, text: &mut Text) -> Written {
-        let start = text.as_bytes().len();
-        let quickly = SPELLINGS.with_borrow_mut(|spellings| {
-            let spellings = &mut spellings[usize::from(text.has_colour())];
-            let site = self.code.site(row).filter(|_| self.labels.reference(row).is_none())?;
-            let spelling = match spellings.get(site) {
-                Some(spelling) => spelling,
-                None => spellings.insert(site, Spelling::of(&self.code.get(row)?, text)),
-            };
-            self.fill(spelling.as_ref()?, site, text)
-        });
-        quickly.unwrap_or_else(|| {
-            text.truncate(start);
-            self.decode(row, text)
+impl Speller<'_> {
+    /// Lends one, which has what this thread has spelled before.
+    pub fn with<T>(function: &Function, has_colour: bool, work: impl FnOnce(Speller) -> T) -> T {
+        let (code, labels, remarks) = (function.code(), function.labels(), Remarks::new(function));
+        SPELLINGS.with_borrow_mut(|spellings| {
+            let spellings = &mut spellings[usize::from(has_colour)];
+            work(Speller { function, code, labels, spellings, remarks })
         })
     }
 
-    /// `None` if the target has no label.
-    #[inline]
-    fn fill(&mut self, spelling: &Spelling, site: Site, text: &mut Text) -> Option<Written> {
+    #[inline(always)]
+    pub fn write(&mut self, row: usize, text: &mut Text) -> Written {
+        let start = text.as_bytes().len();
+        if let Some(written) = self.fill(row, text) {
+            return written;
+        }
+        text.truncate(start);
+        self.decode(row, text)
+    }
+
+    /// `None` if the row must be decoded, as when its target has no label.
+    #[inline(always)]
+    fn fill(&mut self, row: usize, text: &mut Text) -> Option<Written> {
+        let site = self.code.site(row).filter(|_| self.labels.reference(row).is_none())?;
+        let spelling = match self.spellings.get(site) {
+            Some(spelling) => spelling.as_ref()?,
+            None => {
+                self.spellings.insert(site, Spelling::of(&self.code.get(row)?, text)).as_ref()?
+            }
+        };
         let mut columns = text.fill(&spelling.stencil, site) - spelling.colour_bytes;
         if let Some(blank) = spelling.target {
             let Value::Target(target) = blank.value(site) else { return None };

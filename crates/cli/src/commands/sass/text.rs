@@ -21,14 +21,14 @@ pub fn write(
     workspace: &Workspace,
     sources: &Sources,
     room: &Room,
-    function: &Function,
+    mut speller: Speller,
     page: &mut Page,
 ) -> Result<()> {
+    let function = speller.function;
     let code = function.code();
     let digits = (code.offset_of(code.len()).max(1).ilog(16) + 1).max(4);
     page.item()?;
     write_heading(function, page);
-    let mut speller = Speller::new(function);
     let spelled =
         (args.live && code.has_tables()).then(|| Spelled::of(&mut speller, page.has_colour()));
     let mut lanes = spelled.as_ref().map(|spelled| {
