@@ -136,6 +136,7 @@ impl Values {
         }
         let signed = |magnitude| match self.bits(magnitude) {
             Some(bits) if bits < Type::S32.sign_bit() => Some(magnitude),
+            _ if self.key(magnitude).ty.is_float() => None,
             _ => Some(self.applied(Absolute, magnitude)?[0]),
         };
         let (x, y) = (signed(key.args[0])?, signed(key.args[1])?);
@@ -144,7 +145,7 @@ impl Values {
             Some([a, b, _]) => [a, b] == [x, y] || [a, b] == [y, x],
             None => false,
         };
-        if !has_sign || self.applied(Negate, negative)?[0] != positive {
+        if !has_sign || self.negated_integer(negative)? != positive {
             return None;
         }
         Some(self.node(key.op, Type::S32, &[x, y]))
@@ -236,7 +237,7 @@ impl Values {
             .map(|pair| pair.1)
     }
 
-    fn sign_bit_of(&self, id: Id) -> Option<Id> {
+    pub(super) fn sign_bit_of(&self, id: Id) -> Option<Id> {
         let (value, count) = self.with_literal(ShiftRight, id)?;
         Some(value).filter(|_| count == WORD - 1 && self.key(id).ty == Type::U32)
     }

@@ -4,7 +4,7 @@ use cubinscope_sass::SpecialRegister::{BlockIndex, ThreadIndex};
 use cubinscope_semantics::Operator::{self, *};
 use cubinscope_semantics::Type;
 
-use crate::value::{Id, Op, Values, signed};
+use crate::value::{Id, Op, Values, unsigned};
 
 /// A negative factor of less than this magnitude is taken for a subtraction.
 const SMALL: u64 = 1 << 24;
@@ -22,7 +22,7 @@ impl Values {
             }
         }
         for (a, b) in [(a, b), (b, a)] {
-            if let Some([negated, ..]) = self.applied(Negate, b) {
+            if let Some(negated) = self.negated_integer(b) {
                 return Some(self.apply(Subtract, ty, &[a, negated]));
             }
             if let Some([rest, taken, _]) = self.applied(Subtract, a)
@@ -50,7 +50,7 @@ impl Values {
         if self.bits(a) == Some(0) {
             return Some(self.apply(Negate, ty, &[b]));
         }
-        if let Some([negated, ..]) = self.applied(Negate, b) {
+        if let Some(negated) = self.negated_integer(b) {
             return Some(self.apply(Add, ty, &[a, negated]));
         }
         if let Some((masked, mask)) = self.with_literal(And, b)
@@ -81,12 +81,17 @@ impl Values {
             None => {}
         }
         for (a, b) in [(a, b), (b, a)] {
-            if let Some([negated, ..]) = self.applied(Negate, a) {
+            if let Some(negated) = self.negated_integer(a) {
                 let product = self.apply(Multiply, ty, &[negated, b]);
                 return Some(self.apply(Negate, ty, &[product]));
             }
         }
         None
+    }
+
+    /// The `x` of `-x`. The bits of a negated float are no negated integer.
+    pub(super) fn negated_integer(&self, id: Id) -> Option<Id> {
+        self.applied(Negate, id).filter(|_| !self.key(id).ty.is_float()).map(|it| it[0])
     }
 
     pub(super) fn simplify_negate(&mut self, ty: Type, a: Id) -> Option<Id> {
@@ -154,7 +159,7 @@ impl Values {
                 self.bits(key.args[1]).map(|count| key.ty.mask().unbounded_shr(count as u32))
             }
             Op::Apply(And) => self.bits(key.args[1]),
-            Op::Apply(Min) if key.ty != signed(key.ty) => self.bits(key.args[1]),
+            Op::Apply(Min) if key.ty == unsigned(key.ty) => self.bits(key.args[1]),
             Op::Apply(Convert(from, _)) if !from.is_float() && !from.is_signed() => {
                 Some(from.mask()).filter(|_| !key.ty.is_float())
             }

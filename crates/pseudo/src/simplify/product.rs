@@ -105,7 +105,7 @@ impl Values {
 
     /// The `h` for which a term is `h * factor`, in 32 bits.
     fn cofactor_of_low_word(&self, term: Id, factor: Id) -> Option<Id> {
-        let negated = self.applied(Negate, term).map(|it| it[0]);
+        let negated = self.negated_integer(term);
         let [x, y, _] = self.applied(Multiply, negated.unwrap_or(term))?;
         let is_it = |id| match negated {
             Some(_) => self.have_opposite_low_words(id, factor),
