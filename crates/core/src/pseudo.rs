@@ -176,5 +176,12 @@ impl CudaFile {
 fn plain_name(symbol: &str) -> String {
     // A callee inside a section is called `$caller$callee`.
     let own = symbol.rsplit('$').find(|part| !part.is_empty()).unwrap_or(symbol);
+    let own = without_file_prefix(own).unwrap_or(own);
     template_name(own).rsplit("::").next().unwrap_or_default().to_owned()
+}
+
+/// With `-rdc`, a static variable is called `__nv_static_LENGTH_FILE_NAME`.
+fn without_file_prefix(symbol: &str) -> Option<&str> {
+    let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+    rest.get(length.parse().ok()?..)?.strip_prefix('_')
 }

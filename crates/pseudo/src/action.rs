@@ -14,8 +14,8 @@ pub(crate) struct Action {
     pub operands: SmallVec<[Id; 4]>,
     /// Its results, unless its own node is the only one. A dead one is `UNDEFINED`.
     pub outputs: Vec<Id>,
-    /// A load that gives 0 where its guard fails. Any other result is then undefined.
-    pub is_zeroed: bool,
+    /// The literal that a load gives where its guard fails. Any other result is then undefined.
+    pub otherwise: Option<Id>,
     /// A `__syncwarp` that the next action includes.
     pub is_implied: bool,
 }

@@ -2,6 +2,7 @@
 
 mod constants;
 mod effects;
+mod facts;
 mod inline;
 mod merge;
 mod named;
@@ -12,7 +13,6 @@ use cubinscope_analysis::flow::Transfer;
 use cubinscope_sass::{Space, SpecialRegister};
 use cubinscope_semantics::Operator::{self, *};
 use cubinscope_semantics::{Comparison, Expr, Meaning, Place, Type};
-use smallvec::SmallVec;
 
 use crate::action::{Action, Kind};
 use crate::cfg::{self, Block, Callee, End};
@@ -24,12 +24,8 @@ use crate::simplify::SlowPath;
 use crate::types::Ty;
 use crate::value::{Id, Op, Site, Values, unsigned};
 pub(crate) use constants::DIMENSIONS;
+use facts::{Facts, assume, resolve};
 pub(crate) use slots::Slots;
-
-/// Conditions whose outcome is known, without their negations.
-type Facts = SmallVec<[(Id, bool); 4]>;
-
-const MOST_FACTS: usize = 8;
 
 /// A section on its way to statements. Each pass reads it, and the early ones change it.
 pub(crate) struct Program<'a> {
@@ -193,13 +189,17 @@ impl Builder<'_> {
     fn begin(&mut self, row: usize) {
         self.values().row = row;
         self.guard = Id::TRUE;
-        self.assumed.clear();
-        self.assumed.extend_from_slice(&self.facts[self.program.values.block]);
+        let facts = &self.facts[self.program.values.block];
+        if self.assumed != *facts {
+            self.assumed.clone_from(facts);
+        }
     }
 
     fn instruction(&mut self, row: usize) {
         let section = self.program.section;
-        let Some(meaning) = meaning_at(&section.code, row) else { return };
+        let block = &mut self.program.blocks[self.program.values.block];
+        let known = block.transfer.take_if(|_| row == block.last_row);
+        let Some(meaning) = known.or_else(|| meaning_at(&section.code, row)) else { return };
         self.begin(row);
         if section.flow.transfer(row) != Transfer::None {
             return self.transfer(&meaning);
@@ -254,7 +254,7 @@ impl Builder<'_> {
             kind,
             operands,
             outputs: Vec::new(),
-            is_zeroed: false,
+            otherwise: None,
             is_implied: false,
         });
         values.unique(Op::Action(values.actions.len() as u32 - 1), ty, &[])
@@ -410,37 +410,6 @@ impl Builder<'_> {
     }
 }
 
-fn assume(values: &Values, facts: &mut Facts, condition: Id, holds: bool) {
-    let (condition, is_positive) = values.positive(condition);
-    let holds = holds == is_positive;
-    if values.bits(condition).is_some() {
-        return;
-    }
-    if facts.len() == MOST_FACTS {
-        facts.remove(0);
-    }
-    facts.push((condition, holds));
-    if let Some(both) = values.applied(if holds { And } else { Or }, condition) {
-        for &operand in &both[..2] {
-            let (operand, is_positive) = values.positive(operand);
-            if facts.len() < MOST_FACTS {
-                facts.push((operand, holds == is_positive));
-            }
-        }
-    }
-}
-
-/// The side of a select that the facts choose. So a guarded write is read plainly under its guard.
-fn resolve(values: &Values, facts: &Facts, mut value: Id) -> Id {
-    while !facts.is_empty()
-        && let Some([condition, if_true, if_false]) = values.applied(Select, value)
-        && let Some(fact) = facts.iter().find(|fact| fact.0 == condition)
-    {
-        value = if fact.1 { if_true } else { if_false };
-    }
-    value
-}
-
 impl Program<'_> {
     /// Those that are computed, each after its operands, and all merges that are not results of calls.
     pub fn live_values(&self) -> Vec<Id> {
@@ -460,24 +429,6 @@ impl Program<'_> {
             }
         }
         live
-    }
-
-    /// What a slot holds on the way from one block to another.
-    pub fn on_edge(&self, from: usize, to: usize, slot: usize) -> Id {
-        let value = self.states[from][slot];
-        if self.values.applied(Select, value).is_none() {
-            return value;
-        }
-        let mut facts = Facts::new();
-        self.assume_edge(&mut facts, from, to);
-        resolve(&self.values, &facts, value)
-    }
-
-    fn assume_edge(&self, facts: &mut Facts, from: usize, to: usize) {
-        let block = &self.blocks[from];
-        if let (End::Branch, Some(&condition)) = (&block.end, block.operands.first()) {
-            assume(&self.values, facts, condition, block.edges[0].to == to);
-        }
     }
 
     /// The block with several edges from which a run of blocks without side entries leads here.

@@ -1,12 +1,14 @@
-//! Blocks and edges. Unlike in [`Flow`], a call, a return and an exit each have a block of their own.
+//! Blocks and edges. Unlike in `Flow`, a call, a return and an exit each have a block of their own.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use cubinscope_analysis::flow::{Flow, Transfer};
+use cubinscope_analysis::flow::Transfer;
 use cubinscope_semantics::{Effect, Expr, Meaning, Operator, WarpOperator};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Section;
+use crate::meanings::meaning_at;
 use crate::value::Id;
 
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub(crate) struct Block {
     /// The block consists of the call in `last_row`.
     pub call: Option<Callee>,
     pub end: End,
+    /// What the jump, call or exit that ends `rows` means.
+    pub transfer: Option<Rc<Meaning>>,
     pub edges: SmallVec<[Edge; 2]>,
     /// What the end reads: a condition, the value of a switch, or what is returned.
     pub operands: SmallVec<[Id; 1]>,
@@ -62,7 +66,7 @@ impl Edge {
     }
 }
 
-/// The first blocks have the numbers of those in the section's [`Flow`]. Each routine also gets
+/// The first blocks have the numbers of those in the section's `Flow`. Each routine also gets
 /// an entry that nothing jumps to, and these are listed too.
 pub(crate) fn blocks(section: &Section) -> (Vec<Block>, Vec<usize>) {
     let graph = section.flow.graph();
@@ -95,13 +99,20 @@ pub(crate) fn blocks(section: &Section) -> (Vec<Block>, Vec<usize>) {
             Transfer::Switch => add(switch(section, last_row, within)),
             Transfer::Unknown => add(Block::default()),
         };
-        let (end, edges) = match outcome(section, section.flow, last_row) {
+        let (transfer, outcome) = if section.flow.transfer(last_row) == Transfer::None {
+            (None, Some(1))
+        } else {
+            let meaning = meaning_at(&section.code, last_row);
+            let outcome = meaning.as_ref().and_then(|it| condition(it).bits());
+            (meaning, outcome)
+        };
+        let (end, edges) = match outcome.map(|bits| bits != 0) {
             Some(true) => (End::Jump, smallvec![Edge::to(target)]),
             None if target != next => (End::Branch, smallvec![Edge::to(target), Edge::to(next)]),
             _ => (End::Jump, smallvec![Edge::to(next)]),
         };
         let rows = found.rows.clone();
-        blocks.push(Block { rows, routine, last_row, end, edges, ..Block::default() });
+        blocks.push(Block { rows, routine, last_row, end, transfer, edges, ..Block::default() });
     }
     blocks.extend(added);
     let mut entries = Vec::new();
@@ -133,14 +144,6 @@ fn switch(section: &Section, row: usize, is_within: impl Fn(&usize) -> bool) -> 
         return Block::default();
     }
     Block { end: End::Switch(cases), edges, ..Block::default() }
-}
-
-/// Whether the transfer in a row always happens, or never.
-fn outcome(section: &Section, flow: &Flow, row: usize) -> Option<bool> {
-    if flow.transfer(row) == Transfer::None {
-        return Some(true);
-    }
-    condition(&Meaning::of(&section.code.get(row)?)).bits().map(|bits| bits != 0)
 }
 
 /// When an instruction's transfer happens, given that the lanes which it asks about are together.

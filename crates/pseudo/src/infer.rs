@@ -142,6 +142,12 @@ impl Inference<'_> {
     }
 
     fn unite_moves(&mut self, id: Id) {
+        if !matches!(
+            self.values.op(id),
+            Op::Apply(Select) | Op::Action(_) | Op::Merge(_) | Op::Element(_)
+        ) {
+            return;
+        }
         let mut sources = smallvec::SmallVec::<[Id; 4]>::new();
         self.moved_into(id, &mut |source| sources.push(source));
         if let Op::Element(_) = self.values.op(id) {

@@ -28,7 +28,7 @@ mod variables;
 
 pub use cubinscope_semantics::covers;
 pub use helper::{Definition, PREAMBLE};
-pub use section::{Banks, Constant, Datum, Parameter, Section};
+pub use section::{Banks, Constant, Datum, HalfAddress, Parameter, Section};
 
 /// How the same statements are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Which values get a statement of their own, and in which block.
 //!
-//! A pure value moves down to where it is needed, but never into or out of a loop. It is folded into
+//! A pure value moves down to where it is needed, but stays in its own loop. It is folded into
 //! its user if it has only one, and the line stays short enough to read.
 
 use cubinscope_semantics::Operator::*;
@@ -121,7 +121,7 @@ impl Plan {
         let (key, home) = (values.key(id), values.block_of(id));
         if let Some(action) = values.action(id) {
             (self.values[id].is_named, self.values[id].block) = (true, home as u32);
-            let guard = if action.is_zeroed { Id::TRUE } else { action.guard() };
+            let guard = if action.otherwise.is_some() { Id::TRUE } else { action.guard() };
             let read = Read { times: 1, block: home, guard, is_in_address: false };
             self.values[action.guard()].sense += 1;
             self.read(values, action.guard(), Read { guard: Id::TRUE, ..read });
@@ -145,7 +145,13 @@ impl Plan {
         } else if !it.is_repeated {
             let dominance = &values.dominance;
             let mut block = it.block as usize;
-            while block != home && dominance.header(block) != dominance.header(home) {
+            // An offset that was moved out of a loop reads better where it is used.
+            let is_offset = it.uses == 1 && !it.feeds_phi && values.with_literal(Add, id).is_some();
+            let stays = is_offset
+                && dominance
+                    .header(home)
+                    .is_none_or(|own| dominance.loops_around(block).any(|it| it == own));
+            while !stays && block != home && dominance.header(block) != dominance.header(home) {
                 block = dominance.dominator(block);
             }
             it.is_named = it.uses > 1 || it.feeds_phi || block != it.block as usize;
@@ -297,7 +303,9 @@ pub(crate) fn merges_guarded_result(values: &Values, id: Id) -> bool {
         let result = values.loaded_by(arm);
         let is_guarded = |guard| values.positive(guard).0 == test;
         values.block_of(result) == values.block_of(id)
-            && values.action(result).is_some_and(|it| !it.is_zeroed && is_guarded(it.guard()))
+            && values
+                .action(result)
+                .is_some_and(|it| it.otherwise.is_none() && is_guarded(it.guard()))
     })
 }
 

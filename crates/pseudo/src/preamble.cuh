@@ -48,6 +48,22 @@ HELPER bool needs_slow_division(float x, float y) {
     return a < -102 || a > 127 || b < -125 || b > 124 || a - b < -124 || a - b > 126;
 }
 
+// erff, to the last bit as CUDA 12.8 compiles it.
+HELPER float earlier_erff(float x) {
+    bool far = fabsf(x) >= 1.00296f;
+    float t = far ? fabsf(x) : __fmul_rn(x, x), factor = far ? -fabsf(x) : x;
+    float sum = far ? 0.000112198715f : 8.4834945e-5f, missing;
+    sum = __fmaf_rn(t, sum, far ? -0.0013275252f : -0.00082130916f);
+    sum = __fmaf_rn(t, sum, far ? 0.008396535f : 0.005213489f);
+    sum = __fmaf_rn(t, sum, far ? -0.040246584f : -0.026868774f);
+    sum = __fmaf_rn(t, sum, far ? 0.15950431f : 0.11284005f);
+    sum = __fmaf_rn(t, sum, far ? 0.9129177f : -0.37612665f);
+    sum = __fmaf_rn(t, sum, far ? 0.62906003f : 0.12837915f);
+    sum = __fmaf_rn(sum, factor, factor);
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(missing) : "f"(sum));
+    return far ? __int_as_float(__float_as_int(1 - missing) | __float_as_int(x) & 1 << 31) : sum;
+}
+
 // Accesses that stay in the order of the SASS, on which the lanes of a warp may rely.
 template <int bytes> struct Unit { typedef uint64_t type; };
 template <> struct Unit<4> { typedef unsigned type; };

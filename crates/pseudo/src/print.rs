@@ -9,6 +9,7 @@ mod lines;
 mod literal;
 mod memory;
 mod names;
+mod parameters;
 mod statements;
 
 use std::fmt::{Display, Write};
@@ -25,9 +26,9 @@ use crate::types::Ty;
 use crate::value::{Id, Key, Op, Values};
 use crate::variables::Variables;
 use crate::{Listing, Spelling};
-use heading::Parameters;
 use lines::Lines;
 use names::Names;
+use parameters::Parameters;
 
 /// How tightly an expression binds, from the loosest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,11 +1,13 @@
 //! Finds the values that matter, from the actions backwards, and puts them into their blocks.
 
-use cubinscope_semantics::{Place, Type};
+use cubinscope_semantics::{Operator, Place, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::action::Kind;
 use crate::build::{Program, Slots};
 use crate::cfg::{Edge, End};
-use crate::value::{Id, Op, Site};
+use crate::value::{Id, Op, Site, Values};
 
 struct Pruner<'p, 'a> {
     program: &'p mut Program<'a>,
@@ -18,6 +20,12 @@ struct Pruner<'p, 'a> {
     /// Whether a block computes anything that is live, and its live phis.
     is_busy: Vec<bool>,
     phis: Vec<Vec<Id>>,
+    /// Live values that are the low half of a phi, whose high half may be mere leftovers.
+    low_halves: Vec<Id>,
+    /// For a phi that is not needed whole, the one that has only its low half.
+    narrowed: FxHashMap<Id, Id>,
+    /// The first value that this pass made.
+    first_new: Id,
 }
 
 /// A branch whose two sides are straight, and meet again.
@@ -37,6 +45,9 @@ pub(crate) fn prune(program: &mut Program) {
         calls: vec![Id::UNDEFINED; blocks],
         is_busy: vec![false; blocks],
         phis: vec![Vec::new(); blocks],
+        low_halves: Vec::new(),
+        narrowed: FxHashMap::default(),
+        first_new: Id(program.values.len() as u32),
         program,
     };
     let mut diamonds = pruner.find_roots();
@@ -126,13 +137,19 @@ impl Pruner<'_, '_> {
     }
 
     fn propagate(&mut self) {
-        while let Some(id) = self.work.pop() {
+        while let Some(id) = self.work.pop().or_else(|| self.narrow_a_phi()) {
             let values = &self.program.values;
-            self.is_live.resize(values.len(), false);
+            if self.is_live.len() < values.len() {
+                self.is_live.resize(values.len(), false);
+            }
             if std::mem::replace(&mut self.is_live[id], true) || values.key(id).is_leaf() {
                 continue;
             }
-            self.work.extend(values.operands(id));
+            if is_low_half_of_phi(values, id) {
+                self.low_halves.push(id);
+            } else {
+                self.work.extend(values.operands(id).iter().filter(|&&it| !self.is_live[it]));
+            }
             let block = values.block_of(id);
             match (values.op(id), values.action(id).map(|action| &action.kind)) {
                 (Op::Merge(merge), _) => self.find_sources(id, merge as usize),
@@ -145,6 +162,25 @@ impl Pruner<'_, '_> {
         }
     }
 
+    /// When all else is known, a half whose phi is not live gets a phi of its own. Gives that.
+    fn narrow_a_phi(&mut self) -> Option<Id> {
+        let values = &mut self.program.values;
+        let half = self.low_halves.pop()?;
+        let whole = values.key(half).args[0];
+        let Some(phi) = values.merge(whole).filter(|_| !self.is_live[whole]) else {
+            // It may have become half of a pair since.
+            return Some(whole);
+        };
+        let slots = phi.slots;
+        (values.block, values.row) = (values.block_of(whole), values.nodes[whole].row as usize);
+        let narrow = *self
+            .narrowed
+            .entry(whole)
+            .or_insert_with(|| values.new_merge(Site::Block, slots, Type::U16, Id::UNDEFINED));
+        values.redefine(half, Op::Copy, &[narrow]);
+        Some(narrow)
+    }
+
     fn find_sources(&mut self, id: Id, merge: usize) {
         let values = &mut self.program.values;
         let (site, slots) = (values.merges[merge].site, values.merges[merge].slots);
@@ -152,15 +188,15 @@ impl Pruner<'_, '_> {
         // This keeps it from being fused with another while its sources are put together.
         values.merges[merge].sources.push((block, Id::UNDEFINED));
         let routine = self.program.blocks[block].routine;
-        let from: Vec<_> = match site {
-            Site::Block => values.dominance.predecessors(block).to_vec(),
+        let from: SmallVec<[usize; 4]> = match site {
+            Site::Block => values.dominance.predecessors(block).into(),
             // A call is a block of its own, so its arguments are ready in the block before.
             Site::Entry => {
                 self.program.routines[routine].inputs.push(id);
                 let calls = self.program.routines[routine].calls.iter();
                 calls.map(|&call| values.dominance.dominator(call)).collect()
             }
-            Site::Return(routine) => self.program.routines[routine].returns.clone(),
+            Site::Return(routine) => self.program.routines[routine].returns[..].into(),
             Site::Call(callee) => {
                 let ty = values.ty(id);
                 let output = self.output(callee, slots, ty);
@@ -195,7 +231,9 @@ impl Pruner<'_, '_> {
         let values = &mut self.program.values;
         let mut others = sources.iter().map(|source| source.1).filter(|&value| value != id);
         let only = others.next().filter(|&first| others.all(|other| other == first));
-        match only.filter(|&only| site == Site::Block && slots.1.is_none() && only < id) {
+        // A copy must come before all that reads it, so a phi that was added later stays.
+        let is_plain = site == Site::Block && slots.1.is_none() && id < self.first_new;
+        match only.filter(|&only| is_plain && only < id) {
             Some(only) => {
                 values.redefine(id, Op::Copy, &[only]);
                 self.is_busy[block] = true;
@@ -286,6 +324,12 @@ impl Pruner<'_, '_> {
             }
         }
     }
+}
+
+fn is_low_half_of_phi(values: &Values, id: Id) -> bool {
+    let Some([whole, ..]) = values.applied(Operator::Part(0), id) else { return false };
+    (values.ty(id), values.ty(whole)) == (Type::U16, Type::U32)
+        && values.merge(whole).is_some_and(|phi| phi.site == Site::Block)
 }
 
 fn diamond(program: &Program, fork: usize) -> Option<Diamond> {

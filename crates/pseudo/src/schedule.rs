@@ -61,6 +61,7 @@ impl Scheduler<'_> {
     fn order(&mut self, block: &Block) {
         let values = self.values;
         let mut named = std::mem::take(&mut self.plan.blocks[self.block]);
+        self.list.reserve(named.len());
         for &id in &named {
             if values.action(id).is_some() || merges_guarded_result(values, id) {
                 self.add(id);
@@ -183,7 +184,8 @@ impl Scheduler<'_> {
             }
             self.list.remove(at);
             self.plan.values[id].is_named = false;
-            if let Some(action) = self.values.action(id).filter(|action| !action.is_zeroed) {
+            if let Some(action) = self.values.action(id).filter(|action| action.otherwise.is_none())
+            {
                 let guard = &mut self.plan.values[self.values.positive(action.guard()).0];
                 guard.uses = guard.uses.saturating_sub(1);
             }
@@ -197,7 +199,8 @@ impl Scheduler<'_> {
         let (values, it) = (self.values, &self.plan.values[id]);
         let key = values.key(id);
         if let Some(action) = values.action(id) {
-            let guard = if action.is_zeroed { ALWAYS } else { values.positive(action.guard()) };
+            let guard =
+                if action.otherwise.is_some() { ALWAYS } else { values.positive(action.guard()) };
             if it.uses == 1 && !it.feeds_phi && when == Some(guard) {
                 found.push(id);
             }

@@ -43,6 +43,8 @@ pub trait Banks {
     fn at(&self, bank: u8, offset: u32) -> Option<Constant<'_>>;
     /// All of a bank, for a read whose place is known only at run time.
     fn whole(&self, bank: u8) -> Option<Datum<'_>>;
+    /// The half of an address that the loader writes into the instruction at an offset.
+    fn address_in(&self, offset: u32) -> Option<HalfAddress<'_>>;
 }
 
 /// What lies at one place of a bank. The numbers count bytes from the start of the thing.
@@ -52,6 +54,12 @@ pub enum Constant<'a> {
     Variable(Datum<'a>, u32),
     /// Eight bytes that the loader fills with the address of a datum.
     Address(Datum<'a>, u32),
+}
+
+pub struct HalfAddress<'a> {
+    pub datum: Datum<'a>,
+    pub addend: i64,
+    pub is_high: bool,
 }
 
 /// A variable outside the function, or another function.

@@ -1,14 +1,16 @@
 //! Makes a value in its simplest form. Every rule keeps the value, bit for bit.
 
 mod address;
+mod compare;
 mod division;
 mod fingerprint;
 mod float;
 mod integer;
-mod logarithm;
+mod library;
 mod logic;
 mod parts;
 mod product;
+mod shape;
 mod slow_path;
 mod wide;
 
@@ -16,8 +18,8 @@ use cubinscope_semantics::Operator::{self, *};
 use cubinscope_semantics::{Comparison, Mode, Type};
 
 use crate::value::{Id, Op, Values, unsigned};
+pub(crate) use compare::swapped;
 pub(crate) use float::Library;
-pub(crate) use logic::swapped;
 pub(crate) use slow_path::SlowPath;
 
 impl Values {

@@ -35,8 +35,9 @@ pub(crate) fn tidy(program: &mut Program) {
     }
     program.find_dominance();
     skip_copies(program);
-    unthread::unthread(program);
-    program.find_dominance();
+    if unthread::unthread(program) {
+        program.find_dominance();
+    }
     let Program { values, blocks, .. } = program;
     for &block in &values.dominance.order {
         for &id in blocks[block].nodes.iter().chain(&blocks[block].phis) {
@@ -55,8 +56,9 @@ fn skip_copies(program: &mut Program) {
     let Program { values, blocks, .. } = program;
     for id in blocks.iter().flat_map(|block| &block.nodes) {
         if let Some([test, a, b]) = values.applied(Operator::Select, *id)
-            && let Some(loaded) =
-                values.zeroed_load((test, true), a, b).or(values.zeroed_load((test, false), b, a))
+            && let Some(loaded) = values
+                .load_or_literal((test, true), a, b)
+                .or_else(|| values.load_or_literal((test, false), b, a))
         {
             values.redefine(*id, Op::Copy, &[loaded]);
         }

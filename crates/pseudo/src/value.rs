@@ -215,13 +215,13 @@ pub(crate) fn signed(ty: Type) -> Type {
 impl Values {
     pub fn new(dominance: Dominance, rows: usize) -> Self {
         let mut values = Self {
-            nodes: Vec::with_capacity(2 * rows),
+            nodes: Vec::with_capacity(3 * rows),
             merges: Vec::new(),
             actions: Vec::new(),
             dominance,
             block: 0,
             row: 0,
-            known: FxHashMap::with_capacity_and_hasher(rows, Default::default()),
+            known: FxHashMap::with_capacity_and_hasher(rows + rows / 2, Default::default()),
             small_words: [Id::UNDEFINED; SMALL_WORDS],
             low_halves: FxHashMap::default(),
             wholes: FxHashMap::default(),
@@ -343,6 +343,11 @@ impl Values {
             }
         }
         self.unique(op, ty, operands)
+    }
+
+    /// The same, but only if it is at hand already.
+    pub fn made_before(&self, op: Op, ty: Type, operands: &[Id]) -> Option<Id> {
+        self.known.get(&Self::key_of(op, ty, operands)).copied().filter(|&id| self.is_available(id))
     }
 
     /// A value that equals no other.

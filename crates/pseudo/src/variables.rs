@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::value::{Id, Op, Site, Values};
 
 /// Sorted runs of positions. A statement reads at an even one, and writes at the next.
-type Life = Vec<Range<u32>>;
+type Life = SmallVec<[Range<u32>; 2]>;
 
 /// A variable is known by one of its values.
 #[derive(Clone, Copy, PartialEq, Eq)]

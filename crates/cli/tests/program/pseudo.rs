@@ -109,3 +109,18 @@ fn an_architecture_without_semantics_says_so_and_counts_every_instruction() {
     assert!(old["unlifted"].as_u64().unwrap() > 10);
     assert_eq!(old["unlifted"], old["instructions"]);
 }
+
+/// `moved.cu` calls it for each of 26 elements.
+#[test]
+fn tanhf_is_found_as_either_toolkit_compiles_it() {
+    for file in ["causes/moved.cuda12.fatbin", "causes/moved.cuda13.fatbin"] {
+        assert_eq!(text(&["pseudo", file]).matches("tanhf(").count(), 26, "{file}");
+    }
+}
+
+#[test]
+fn an_address_that_the_linker_fills_in_is_its_variable() {
+    let prints = function("causes/roles.relocatable.fatbin", "prints");
+    assert_has(prints["text"].as_str().unwrap(), "printf(\"nine\"");
+    assert_eq!(prints["unlifted"], 0);
+}

@@ -1,12 +1,15 @@
 //! What pseudo-code needs to know of a cubin's constant banks and variables.
 
 use cubinscope_cubin::{self as cubin, Cubin, Variable};
-use cubinscope_pseudo::{Constant, Datum};
+use cubinscope_pseudo::{Constant, Datum, HalfAddress};
 use cubinscope_sass::Space;
 
 use super::plain_name;
 
 const ADDRESS_BYTES: u64 = 8;
+/// The relocations that `cuobjdump -elf` calls `R_CUDA_ABS32_LO_32` and `R_CUDA_ABS32_HI_32`.
+const LOW_WORD: u32 = 56;
+const HIGH_WORD: u32 = 57;
 
 pub(super) struct Banks<'a> {
     pub cubin: Option<&'a Cubin>,
@@ -49,6 +52,19 @@ impl cubinscope_pseudo::Banks for Banks<'_> {
             }
             cubin::Constant::Parameter { .. } => return None,
         })
+    }
+
+    fn address_in(&self, offset: u32) -> Option<HalfAddress<'_>> {
+        let (cubin, offset) = (self.cubin?, u64::from(offset));
+        let data = cubin.data();
+        let [pointer] = data.pointers(data.code_section(self.function)?, offset..offset + 1) else {
+            return None;
+        };
+        if pointer.kind != LOW_WORD && pointer.kind != HIGH_WORD {
+            return None;
+        }
+        let datum = datum(cubin, &data.variable(pointer.symbol)?, Space::Global);
+        Some(HalfAddress { datum, addend: pointer.addend, is_high: pointer.kind == HIGH_WORD })
     }
 
     fn whole(&self, bank: u8) -> Option<Datum<'_>> {

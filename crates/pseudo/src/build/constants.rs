@@ -2,7 +2,7 @@
 
 use cubinscope_sass::{Space, glossary};
 use cubinscope_semantics::Operator::*;
-use cubinscope_semantics::{Destination, Effect, Meaning, Type};
+use cubinscope_semantics::{Destination, Effect, Expr, Meaning, Type};
 
 use super::Builder;
 use crate::cfg::End;
@@ -56,7 +56,13 @@ impl<'a> Builder<'a> {
         let section = self.program.section;
         let bytes = ty.bits() / u8::BITS;
         let Some((index, within)) = self.parameter_at(offset) else {
-            return self.driver_constant(offset).filter(|_| ty == Type::U32);
+            let word = self.driver_constant(offset - offset % WORD)?;
+            let index = Some(offset % WORD / bytes).filter(|_| offset.is_multiple_of(bytes))?;
+            return Some(if bytes == WORD {
+                word
+            } else {
+                self.values().part(word, ty, index as u8)
+            });
         };
         let size = section.parameters[usize::from(index)].size;
         if within + bytes > size {
@@ -145,6 +151,20 @@ impl<'a> Builder<'a> {
         let address = values.binary(Add, base, scaled);
         let address = values.with_bits(Add, Type::U64, address, Type::S32.extend(fixed.into()));
         Some(values.node(Op::Constant, ty, &[address]))
+    }
+
+    /// A move of a zero, in whose place the loader writes half of an address.
+    pub(super) fn move_address(&mut self, meaning: &Meaning) -> Option<()> {
+        let section = self.program.section;
+        let [Effect::Assign(to, Expr::Literal(Type::U32, 0))] = meaning.effects[..] else {
+            return None;
+        };
+        let half = section.banks.address_in(section.code.offset_of(self.program.values.row))?;
+        let start = self.symbol(half.datum);
+        let address = self.values().with_bits(Add, Type::U64, start, half.addend as u64);
+        let value = self.values().part(address, Type::U32, half.is_high.into());
+        self.write(Some(to), value);
+        Some(())
     }
 
     fn symbol(&mut self, datum: Datum<'a>) -> Id {

@@ -23,6 +23,9 @@ impl Builder<'_> {
         let (section, row) = (self.program.section, self.program.values.row);
         let is_plain = |effect| matches!(effect, &Effect::Assign(..));
         let is_completed_later = section.reference(row).is_some();
+        if is_completed_later && self.move_address(meaning).is_some() {
+            return;
+        }
         // Most instructions only assign, and need not be decoded again.
         let only_assigns = !meaning.effects.is_empty()
             && meaning.effects.iter().all(is_plain)

@@ -2,6 +2,7 @@
 
 use cubinscope_sass::Register;
 use cubinscope_semantics::{Operator, Place, Type};
+use smallvec::SmallVec;
 
 use super::{Builder, Program, Slots};
 use crate::cfg::Callee;
@@ -12,12 +13,12 @@ impl Builder<'_> {
     /// False if no way leads there any more.
     pub(super) fn enter(&mut self, block: usize) -> bool {
         let (dominance, blocks) = (&self.program.values.dominance, &self.program.blocks);
-        let mut from = dominance.forward_predecessors(block).to_vec();
+        let mut from = SmallVec::<[usize; 4]>::from(dominance.forward_predecessors(block));
         let is_entry = from.is_empty();
         let is_irreducible = dominance.is_irreducible(block);
         let is_loop = dominance.predecessors(block).len() > from.len();
         if !is_irreducible {
-            from.retain(|&it| blocks[it].edges.iter().any(|edge| edge.to == block));
+            from.retain(|&mut it| blocks[it].edges.iter().any(|edge| edge.to == block));
         }
         if from.is_empty() && !is_entry {
             return false;

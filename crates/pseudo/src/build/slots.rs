@@ -4,6 +4,7 @@ use cubinscope_analysis::flow::{Slot, Transfer};
 use cubinscope_sass::{Register, RegisterFile, Space};
 use cubinscope_semantics::{Place, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::Section;
 use crate::cfg::{Block, Callee};
@@ -17,7 +18,7 @@ const WORD: i64 = 4;
 const CONVENTIONAL: std::ops::RangeInclusive<u8> = 4..=15;
 
 #[derive(Clone, Default)]
-struct Set(Vec<u64>);
+struct Set(SmallVec<[u64; 6]>);
 
 pub(crate) struct Slots {
     pub count: usize,
@@ -32,7 +33,9 @@ pub(crate) struct Slots {
 impl Set {
     fn insert(&mut self, slot: usize) {
         let word = slot / u64::BITS as usize;
-        self.0.resize(self.0.len().max(word + 1), 0);
+        if self.0.len() <= word {
+            self.0.resize(word + 1, 0);
+        }
         self.0[word] |= 1 << (slot % u64::BITS as usize);
     }
 

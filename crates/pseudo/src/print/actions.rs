@@ -92,13 +92,13 @@ impl Printer<'_> {
     pub(super) fn action(&mut self, id: Id, action: &Action, level: Level) {
         let arguments = action.arguments();
         match &action.kind {
-            Kind::Load(memory) if action.is_zeroed => {
+            Kind::Load(memory) if let Some(otherwise) = action.otherwise => {
                 let is_open = self.open(Level::Any, level);
                 self.condition(action.guard(), true, Level::Or);
                 self.put(" ? ");
                 self.load(*memory, arguments[0], self.natural[id], Level::Or);
                 self.put(" : ");
-                self.literal(Id::UNDEFINED, self.natural[id], Level::Any);
+                self.literal(otherwise, self.natural[id], Level::Any);
                 self.close(is_open);
             }
             Kind::Load(memory) => self.load(*memory, arguments[0], self.natural[id], level),
@@ -182,7 +182,8 @@ impl Printer<'_> {
         }
         self.place_in(memory.space, address, ty, Level::Prefix);
         let is_target = |it: &Self, id: Id| {
-            let load = it.values.action(id).filter(|load| it.is_inline(id) && !load.is_zeroed);
+            let load =
+                it.values.action(id).filter(|load| it.is_inline(id) && load.otherwise.is_none());
             load.is_some_and(|load| matches!(load.kind, Kind::Load(from) if from.space == memory.space && from.scope.is_none()) && load.arguments()[0] == address)
         };
         if let &[value] = lanes

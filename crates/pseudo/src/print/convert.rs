@@ -67,8 +67,10 @@ impl<'p> Printer<'p> {
         if self.values.bits(id).is_none() && from.is_integer() && to.is_integer() {
             return self.plain(id, Level::Any);
         }
-        let is_negative =
-            to.is_integer() && !self.is_compilable && self.small_integer(id).is_some();
+        let is_negative = to.is_integer()
+            && to.scalar != Type::U8
+            && !self.is_compilable
+            && self.small_integer(id).is_some();
         self.value(id, if is_negative { Ty::of(signed(to.scalar)) } else { to }, Level::Any);
     }
 

@@ -6,6 +6,7 @@ use cubinscope_semantics::{Comparison, Function, Mode, Rounding, Type};
 use super::integer::relation;
 use super::{Level, Printer};
 use crate::helper::{Helper, suffix};
+use crate::simplify::Library;
 use crate::types::Ty;
 use crate::value::{Id, Op, Values};
 
@@ -65,6 +66,9 @@ impl Printer<'_> {
         };
         let operator = match key.op {
             Op::Apply(operator) | Op::Packed(operator) => operator,
+            Op::Library(Library::EarlierErf) if self.is_compilable => {
+                return self.call_on_operands("earlier_erff", id, ty);
+            }
             Op::Library(name) => return self.call_on_operands(name.text(), id, ty),
             Op::SquareRoot => {
                 return self.call_on_operands(pick(["sqrtf", "sqrt", "", ""]), id, ty);

@@ -8,6 +8,8 @@ use crate::{Listing, Statement};
 const INDENT: &str = "    ";
 pub(super) const FOR: &str = "for (";
 pub(super) const TIE: &str = "tie(";
+/// About what most functions need.
+const CHARACTERS_PER_ROW: usize = 16;
 const NO_LINE: u32 = u32::MAX;
 /// Declarations are packed into lines of up to so many characters.
 pub(super) const PAGE_WIDTH: usize = 100;
@@ -51,8 +53,8 @@ impl Lines {
     pub fn new(rows: usize) -> Self {
         let file = Scope { parent: 0, depth: 0, statement: 0 };
         Self {
-            text: String::new(),
-            lines: Vec::new(),
+            text: String::with_capacity(rows * CHARACTERS_PER_ROW),
+            lines: Vec::with_capacity(rows / 2),
             scopes: vec![file],
             scope: 0,
             owners: vec![NO_LINE; rows],
@@ -199,9 +201,11 @@ impl Printer<'_> {
                 text.extend(std::iter::repeat_n(INDENT, depth - usize::from(line.is_label)));
             }
             let own = &lines.text[line.start..end];
-            let _ = match (is_declared_inline[at], line.defines, own.split_once(')')) {
-                (true, Some(variable), _) => write!(text, "{} {own}", variables[variable].ty),
-                (true, None, Some((tie, rest))) => {
+            let _ = match (is_declared_inline[at], line.defines) {
+                (true, Some(variable)) => {
+                    write!(text, "{} ", variables[variable].ty).and_then(|()| text.write_str(own))
+                }
+                (true, None) if let Some((tie, rest)) = own.split_once(')') => {
                     write!(text, "auto [{}]{rest}", &tie[TIE.len()..])
                 }
                 _ if let Some((_, ty)) = counters.next_if(|it| it.0 == at) => {
@@ -225,7 +229,9 @@ impl Printer<'_> {
                 owners[row] = owners[reader as usize];
             }
         }
-        let mut rows = vec![Vec::new(); numbers.len()];
+        let mut counts = vec![0; numbers.len()];
+        owners.iter().filter(|&&owner| owner != NO_LINE).for_each(|&it| counts[it as usize] += 1);
+        let mut rows: Vec<_> = counts.into_iter().map(Vec::with_capacity).collect();
         for (row, &owner) in (0..).zip(&*owners).filter(|owned| *owned.1 != NO_LINE) {
             rows[owner as usize].push(row);
         }

@@ -49,7 +49,7 @@ impl Printer<'_> {
         }
         let is_open = !needs_cast && is_decimal && number < 0 && self.open(Level::Prefix, level);
         if is_decimal {
-            self.show(number as i64);
+            self.put(itoa::Buffer::new().format(number as i64));
         } else {
             self.show(format_args!("{bits:#x}"));
         }
@@ -59,13 +59,24 @@ impl Printer<'_> {
 
     pub(super) fn float_literal(&mut self, bits: u64, ty: Type, level: Level) {
         let (number, is_single) = (ty.float(bits), ty == Type::F32);
-        if number.is_nan() || number.is_infinite() && self.is_compilable {
+        let name = match (ty, bits & !ty.sign_bit()) {
+            (Type::F32, 0x7fc0_0000) | (Type::F64, 0x7ff8_0000_0000_0000) => "NAN",
+            (Type::F32, 0x7f7f_ffff) => "FLT_MAX",
+            (Type::F32, 0x0080_0000) => "FLT_MIN",
+            (Type::F64, 0x7fef_ffff_ffff_ffff) => "DBL_MAX",
+            _ if number.is_infinite() => "INFINITY",
+            _ => "",
+        };
+        let has_name = !name.is_empty() && !self.is_compilable;
+        if !has_name && !number.is_finite() {
             let function = if is_single { "__uint_as_float" } else { "__longlong_as_double" };
             return self.show(format_args!("{function}({bits:#x})"));
         }
-        let is_open = number.is_sign_negative() && self.open(Level::Prefix, level);
-        if number.is_infinite() {
-            self.put(if number < 0.0 { "-INFINITY" } else { "INFINITY" });
+        let is_negative = bits & ty.sign_bit() != 0;
+        let is_open = is_negative && self.open(Level::Prefix, level);
+        if has_name {
+            self.put(if is_negative { "-" } else { "" });
+            self.put(name);
         } else if is_single {
             self.show(format_args!("{:?}f", f32::from_bits(bits as u32)));
         } else {

@@ -44,7 +44,8 @@ pub(super) fn next_name(
         counts.len() - 1
     });
     counts[at].1 += 1;
-    if is_word && counts[at].1 == 1 { stem.to_owned() } else { format!("{stem}{}", counts[at].1) }
+    let mut digits = itoa::Buffer::new();
+    [stem, if is_word && counts[at].1 == 1 { "" } else { digits.format(counts[at].1) }].concat()
 }
 
 fn letter(ty: Ty) -> &'static str {

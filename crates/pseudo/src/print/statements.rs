@@ -278,6 +278,10 @@ impl Printer<'_> {
                 let it = &self.program.blocks[block];
                 return it.operands.len() <= 1 && it.end != End::Trap;
             }
+            [Statement::Value(id), Statement::Return(block)] => {
+                let is_bare = self.values.action(id).is_some_and(|it| it.arguments().is_empty());
+                return is_bare && self.program.blocks[block].end == End::Trap;
+            }
             [Statement::Move(Move::Assign { .. })] => 0,
             [Statement::Value(id)]
                 if self.values.action(id).is_none_or(|it| it.outputs.is_empty()) =>

@@ -30,7 +30,7 @@ fn times(a: u64, b: u64) -> u64 {
 fn point(seed: u64) -> u64 {
     let mixed = (seed ^ seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (mixed ^ mixed >> 31) % PRIME
+    (mixed ^ mixed >> 31) >> PRIME.leading_zeros()
 }
 
 impl Values {

@@ -1,4 +1,4 @@
-//! Logic, comparisons and selects.
+//! Logic and selects.
 
 use cubinscope_semantics::Operator::{self, *};
 use cubinscope_semantics::{Comparison, Type};
@@ -11,11 +11,6 @@ use crate::value::{Id, Op, Values, unsigned};
 const LARGEST_ELEMENT: u64 = 16;
 /// How far into an expression its bits are followed.
 const BITS_DEPTH: u32 = 2;
-
-/// The comparison that holds with the operands exchanged.
-pub(crate) fn swapped(comparison: Comparison) -> Comparison {
-    Comparison { less: comparison.greater, greater: comparison.less, ..comparison }
-}
 
 impl Values {
     pub(super) fn simplify_logic(
@@ -91,90 +86,6 @@ impl Values {
         }
     }
 
-    pub(super) fn simplify_compare(
-        &mut self,
-        comparison: Comparison,
-        ty: Type,
-        a: Id,
-        b: Id,
-    ) -> Option<Id> {
-        if self.bits(a).is_some() {
-            return Some(self.apply(Compare(swapped(comparison)), ty, &[b, a]));
-        }
-        let Comparison { less, equal, greater, unordered } = comparison;
-        if less == equal && equal == greater && (!ty.is_float() || unordered == less) {
-            return Some(if less { Id::TRUE } else { Id::FALSE });
-        }
-        if ty.is_float() {
-            // No number is beyond infinity, so this asks only for a NaN.
-            let [x, ..] = self.applied(Absolute, a).filter(|_| self.key(a).ty == ty)?;
-            let is_infinite = self.bits(b).is_some_and(|bits| ty.float(bits) == f64::INFINITY);
-            let test = Comparison { greater: less, ..comparison };
-            return (is_infinite && less == equal).then(|| self.apply(Compare(test), ty, &[x, x]));
-        }
-        // A predicate that went through a register.
-        let bits = self.bits(b)?;
-        if bits == 0 && ty.is_signed() && equal == greater && self.upper_bound(a) < ty.sign_bit() {
-            return Some(if equal { Id::TRUE } else { Id::FALSE });
-        }
-        if let Some([whole, ..]) = self.applied(Part(1), a)
-            && (bits, ty, self.ty(whole)) == (0, Type::S32, Type::U64)
-            && equal == greater
-            && !matches!(self.op(whole), Op::Apply(Multiply | Add))
-        {
-            return Some(self.with_bits(Compare(comparison), Type::S64, whole, 0));
-        }
-        let (condition, if_true, if_false) = match (self.applied(Select, a), self.extended(a)) {
-            (Some([condition, x, y]), _) => (condition, self.bits(x)?, self.bits(y)?),
-            (_, Some((condition, Type::Bool))) => (condition, 1, 0),
-            _ => return self.tested_bit(comparison, a, bits),
-        };
-        let [if_true, if_false] = [if_true, if_false].map(|value| {
-            let holds = Compare(comparison).evaluate(ty, [value, bits, 0]);
-            self.literal(Type::Bool, holds)
-        });
-        Some(self.apply(Select, Type::Bool, &[condition, if_true, if_false]))
-    }
-
-    /// Finds the predicate that `P2R` put into the bit that is tested.
-    fn tested_bit(&mut self, comparison: Comparison, tested: Id, with: u64) -> Option<Id> {
-        const MOST_PACKED: usize = 64;
-        let (mut packed, bit) = self.with_literal(And, tested)?;
-        if with != 0 || comparison.less != comparison.greater || !bit.is_power_of_two() {
-            return None;
-        }
-        let mut found = None;
-        for _ in 0..MOST_PACKED {
-            let other = match (self.applied(Or, packed), self.with_literal(And, packed)) {
-                (Some([rest, other, _]), _) => {
-                    packed = rest;
-                    other
-                }
-                (_, Some((_, kept))) if kept & bit == 0 => break,
-                (_, Some((rest, _))) => {
-                    packed = rest;
-                    continue;
-                }
-                _ if self.bits(packed) == Some(0) => break,
-                _ => std::mem::replace(&mut packed, Id::FALSE),
-            };
-            let (condition, set) = match (self.applied(Select, other), self.extended(other)) {
-                (Some([condition, set, clear]), _) if self.bits(clear) == Some(0) => {
-                    (condition, self.bits(set)?)
-                }
-                (_, Some((condition, Type::Bool))) => (condition, 1),
-                _ => return None,
-            };
-            if set & bit != 0 && found.replace(condition).is_some() {
-                return None;
-            }
-        }
-        let is_exhausted = self.bits(packed) == Some(0)
-            || self.with_literal(And, packed).is_some_and(|(_, kept)| kept & bit == 0);
-        let found = found.filter(|_| is_exhausted)?;
-        Some(if comparison.equal { self.not(found) } else { found })
-    }
-
     pub(super) fn simplify_select(&mut self, ty: Type, test: Id, a: Id, b: Id) -> Option<Id> {
         if test == Id::TRUE || b == Id::UNDEFINED || a == b {
             return Some(a);
@@ -198,7 +109,7 @@ impl Values {
             .or_else(|| self.extreme(ty, test, a, b))
             .or_else(|| self.first_set(test, a, b))
             .or_else(|| self.rescaled(test, a, b))
-            .or_else(|| self.logarithm([test, a, b]))
+            .or_else(|| self.library_function([test, a, b]))
     }
 
     /// The distance of the highest bit from the top, or -1, once the bits are reversed.
@@ -219,16 +130,18 @@ impl Values {
         Some(self.with_bits(Add, Type::U32, position, ones))
     }
 
-    /// A guarded load that takes the place of a 0 gives that 0 itself where it does not happen.
-    pub fn zeroed_load(&mut self, guard: (Id, bool), value: Id, otherwise: Id) -> Option<Id> {
-        let Op::Action(at) = self.op(self.loaded_by(value)) else { return None };
+    /// A guarded load that takes the place of a literal gives it itself where it does not happen.
+    pub fn load_or_literal(&mut self, guard: (Id, bool), value: Id, otherwise: Id) -> Option<Id> {
+        let (load, bits) = (self.loaded_by(value), self.bits(otherwise)?);
+        let Op::Action(at) = self.op(load) else { return None };
         let action = &self.actions[at as usize];
         let is_load =
             matches!(action.kind, Kind::Load(_)) && self.positive(action.guard()) == guard;
-        if !is_load || self.bits(otherwise) != Some(0) {
+        let is_free = action.otherwise.is_none_or(|it| self.bits(it) == Some(bits));
+        if !is_load || !is_free || bits != 0 && value != load {
             return None;
         }
-        self.actions[at as usize].is_zeroed = true;
+        self.actions[at as usize].otherwise = Some(otherwise);
         Some(value)
     }
 

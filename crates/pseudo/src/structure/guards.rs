@@ -7,6 +7,7 @@ impl Structurer<'_> {
     pub(super) fn statements(&mut self, block: usize, list: &mut Vec<Statement>) {
         let ids = self.plan.blocks[block].clone();
         let mut rest = &ids[..];
+        list.reserve(ids.len());
         while let Some(&first) = rest.first() {
             let Some((condition, holds)) = self.guard(first).0 else {
                 list.push(Statement::Value(first));
@@ -47,7 +48,8 @@ impl Structurer<'_> {
         if let Some((test, holds, value)) = self.variables.guarded_write(values, self.plan, id) {
             return (Some((test, holds)), Statement::Write(id, value));
         }
-        let action = values.action(id).filter(|it| it.guard() != Id::TRUE && !it.is_zeroed);
+        let action =
+            values.action(id).filter(|it| it.guard() != Id::TRUE && it.otherwise.is_none());
         (action.map(|action| values.positive(action.guard())), Statement::Value(id))
     }
 

@@ -80,8 +80,8 @@ fn exit_test(statement: Option<&Statement>) -> Option<Test> {
 impl Structurer<'_> {
     /// `is_last` says that the function ends where the list does.
     pub(super) fn polish(&mut self, list: &mut Vec<Statement>, is_last: bool) {
-        let all = std::mem::take(list);
-        let count = all.len();
+        let count = list.len();
+        let all = std::mem::replace(list, Vec::with_capacity(count));
         for (at, mut statement) in all.into_iter().enumerate() {
             let is_last = is_last && at + 1 == count;
             match &mut statement {
@@ -172,17 +172,19 @@ impl Structurer<'_> {
             && self.holds_at_first(*header, *own, *step) == Some(Entry::Tested(test.condition))
     }
 
-    /// Removes the move that gives a counter a literal, if only such moves follow it.
+    /// Removes the move that starts a counter, if only moves of literals to other variables follow it.
     fn take_start(&self, list: &mut Vec<Statement>, step: Id) -> Option<Move> {
+        let mut written = Vec::new();
         for at in (0..list.len()).rev() {
             let Statement::Move(start @ Move::Assign { to, from }) = list[at] else { break };
-            if !self.program.values.key(from).is_leaf() {
-                break;
-            }
-            if to == self.variables.of[step] {
+            if to == self.variables.of[step] && !written.contains(&from) {
                 list.remove(at);
                 return Some(start);
             }
+            if to == self.variables.of[step] || !self.program.values.key(from).is_leaf() {
+                break;
+            }
+            written.push(to);
         }
         None
     }

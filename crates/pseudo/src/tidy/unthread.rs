@@ -2,6 +2,8 @@
 //!
 //! `if (i < n) {…} if (i < n) {…}` compiles to a jump over the second test, which only a `goto` could say.
 
+use smallvec::SmallVec;
+
 use crate::build::Program;
 use crate::cfg::{Edge, End};
 use crate::value::{Id, Op};
@@ -10,10 +12,12 @@ use crate::value::{Id, Op};
 const MOST_EDGES: usize = 4;
 
 /// Later branches go first, since an earlier one may skip to where those then lead.
-pub(super) fn unthread(program: &mut Program) {
+/// Gives whether any edge has changed.
+pub(super) fn unthread(program: &mut Program) -> bool {
+    let mut has_changed = false;
     let dominance = &program.values.dominance;
-    let mut into: Vec<_> =
-        (0..program.blocks.len()).map(|it| dominance.predecessors(it).to_vec()).collect();
+    let mut into: Vec<SmallVec<[usize; 2]>> =
+        (0..program.blocks.len()).map(|it| dominance.predecessors(it).into()).collect();
     for block in dominance.order.clone().into_iter().rev() {
         for side in 0..program.blocks[block].edges.len() {
             let to = program.blocks[block].edges[side].to;
@@ -24,12 +28,14 @@ pub(super) fn unthread(program: &mut Program) {
             let beside = &program.blocks[program.blocks[block].edges[1 - side].to];
             let mut tests = into[to].iter().copied().chain(beside.edges.iter().map(|edge| edge.to));
             if let Some(edge) = tests.find_map(|test| through(program, block, side, test)) {
-                into[to].retain(|&from| from != block);
+                into[to].retain(|from| *from != block);
                 into[edge.to].push(block);
                 program.blocks[block].edges[side] = edge;
+                has_changed = true;
             }
         }
     }
+    has_changed
 }
 
 /// An edge to `test` that ends where one side of `block` does, with the same values.
