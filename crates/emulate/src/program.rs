@@ -239,6 +239,12 @@ impl Program {
         self.parameters.iter().map(|parameter| parameter.len())
     }
 
+    /// How many bytes into a parameter the code takes pointers from.
+    pub fn pointers_in(&self, parameter: usize) -> impl Iterator<Item = usize> {
+        let bytes = self.parameters.get(parameter).cloned().unwrap_or_default();
+        self.pointers.range(bytes.clone()).map(move |at| (at - bytes.start) as usize)
+    }
+
     /// Whether the code reads `threadIdx` along an axis.
     pub fn reads_thread_index(&self, axis: u8) -> bool {
         let mut nodes = self.steps.iter().flat_map(|step| &step.nodes);

@@ -38,6 +38,9 @@ pub struct Args {
     /// Of the libraries, take one cubin in so many.
     #[arg(long, default_value_t = 1)]
     every: usize,
+    /// Prove the kernels of these cubins instead, on launches that are made up from their parameters.
+    #[arg(long, num_args = 1.., conflicts_with_all = ["sm", "only", "every"])]
+    cubin: Vec<PathBuf>,
     /// Write both builds and their launches here, with a script that runs them on a GPU.
     #[arg(long)]
     export: Option<PathBuf>,
@@ -58,15 +61,24 @@ struct Tally {
 
 pub fn run(args: Args) -> Result<()> {
     let mut checks = Checks::default();
-    let is_wanted =
-        |name: &str| args.only.is_empty() || args.only.iter().any(|it| name.contains(it));
+    let is_wanted = |name: &str| {
+        args.cubin.is_empty() && args.only.is_empty()
+            || args.only.iter().any(|it| name.contains(it))
+    };
     let mut tallies = Vec::new();
-    for &sm in &args.sm {
+    for cubin in &args.cubin {
+        let (mut tally, sm) = (Tally::default(), wheels::open(cubin)?.module(0)?.sm());
+        let name = cubin.file_stem().and_then(|it| it.to_str()).context("a cubin has no name")?;
+        tally.add(name, cubin, "", args.export.as_deref())?;
+        tallies.push((sm, name, tally));
+    }
+    for &sm in args.sm.iter().filter(|_| args.cubin.is_empty()) {
         let [mut programs, mut idioms, mut patterns] = [(); 3].map(|()| Tally::default());
         for source in PROGRAMS.into_iter().filter(|source| is_wanted(source)) {
             let text = fs::read_to_string(root().join("tests/fixtures").join(source))?;
             let cubin =
                 rebuild::compile(&text, &format!("sm_{sm}"))?.map_err(anyhow::Error::msg)?;
+            check_shown(&text, &cubin, &mut checks)?;
             let tally = if source == IDIOMS { &mut idioms } else { &mut programs };
             tally.add(source, &cubin, &text, args.export.as_deref())?;
         }
@@ -133,6 +145,23 @@ fn functions_of(cubin: &Path) -> Result<Vec<Function>> {
     let module = wheels::open(cubin)?.module(0)?;
     let all = (0..module.names().count()).map(|index| Function::new(Arc::clone(&module), index));
     Ok(all.collect::<Result<_, _>>()?)
+}
+
+/// `// Shows: TEXT` before a kernel says what its pseudo-code must have, as its source does.
+fn check_shown(source: &str, cubin: &Path, checks: &mut Checks) -> Result<()> {
+    let (functions, mut wanted) = (functions_of(cubin)?, Vec::new());
+    for line in source.lines() {
+        wanted.extend(line.strip_prefix("// Shows: "));
+        let Some(heading) = line.strip_prefix("__global__ void ") else { continue };
+        let name = heading.split('(').next().unwrap_or_default();
+        let kernel = functions.iter().find(|it| short_name(it.name()) == name);
+        for text in wanted.drain(..) {
+            let kernel = kernel.with_context(|| format!("there is no kernel {name}"))?;
+            let claim = format!("sm_{}: {name} shows {text}", kernel.module().sm());
+            checks.check(kernel.pseudo().text.contains(text), claim);
+        }
+    }
+    Ok(())
 }
 
 /// Whether it has a matrix, texture or bulk instruction.

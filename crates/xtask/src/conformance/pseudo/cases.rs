@@ -1,7 +1,9 @@
 //! Launches and seeded data. A source may list its launches, as `RUN(kernel, grid, block, shared, …)`.
 
+use std::fmt;
 use std::fs::{self, OpenOptions};
 use std::io::Write;
+use std::ops::RangeFrom;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -14,7 +16,6 @@ use super::stand_ins::LOG_BYTES;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const MOST_BUFFERS: usize = 4;
-const MOST_STEPS: u64 = 2_000_000;
 const CORPUS_ROW: i64 = 1024;
 /// The words of a warp's rows, and those of a row that a corpus kernel takes for pointers.
 const CORPUS_WORDS: usize = 32 * 256;
@@ -77,26 +78,30 @@ pub struct Case {
     data: Data,
     /// Which of the seeded buffers comes first.
     seed: usize,
+    /// How many buffers the arguments point to.
+    pointers: usize,
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "on {:?} with a block of {:?}", self.data, self.launch.block)
+    }
 }
 
 impl Case {
-    fn pointers(&self) -> usize {
-        self.launch.arguments.iter().filter(|it| matches!(it, Argument::Pointer(_))).count()
-    }
-
     /// One for each pointer, and then the log of the stand-ins.
     pub fn buffers(&self) -> Vec<Vec<u8>> {
-        let seeded = (0..self.pointers()).map(|index| self.data.buffer(self.seed + index).to_vec());
+        let seeded = (0..self.pointers).map(|index| self.data.buffer(self.seed + index).to_vec());
         seeded.chain([vec![0; LOG_BYTES as usize]]).collect()
     }
 
     pub fn log_address(&self) -> u64 {
-        FIRST_BUFFER * (self.pointers() as u64 + 1)
+        address_of(self.pointers)
     }
 
-    pub fn run(&self, program: &Arc<Program>) -> Result<Vec<Vec<u8>>, Fault> {
+    pub fn run(&self, program: &Arc<Program>, most_steps: u64) -> Result<Vec<Vec<u8>>, Fault> {
         let mut buffers = self.buffers();
-        run(program, &self.launch, &mut buffers, MOST_STEPS).map(|()| buffers)
+        run(program, &self.launch, &mut buffers, most_steps).map(|()| buffers)
     }
 
     /// The first word that differs. Where the original's is undefined, any will do.
@@ -110,45 +115,65 @@ impl Case {
         let mut words = expected.zip(found).enumerate();
         let (at, (expected, found)) =
             words.find(|(_, pair)| pair.0 != pair.1 && pair.0 != UNDEFINED)?;
-        Some(format!("on {:?}, byte {} has {found:#x} for {expected:#x}", self.data, at * 4))
+        Some(format!("{self}, byte {} has {found:#x} for {expected:#x}", at * 4))
     }
 }
 
 pub fn of(kernel: &Function, source: &str) -> Vec<Case> {
-    let sizes: Vec<_> = kernel.program().iter().flat_map(|it| it.parameter_sizes()).collect();
+    let Some(program) = kernel.program() else { return Vec::new() };
     let listed: Vec<_> =
         source.lines().filter_map(|line| listed_launch(line, kernel.name())).collect();
     let mut cases = Vec::new();
     for data in ALL_DATA {
-        let launches =
-            if listed.is_empty() { made_up_launches(kernel, &sizes, data) } else { listed.clone() };
-        cases.extend(launches.into_iter().enumerate().map(|(seed, launch)| Case {
+        let launches = if listed.is_empty() {
+            made_up_launches(kernel, &program, data)
+        } else {
+            listed.clone()
+        };
+        cases.extend(launches.into_iter().enumerate().map(|(seed, (launch, pointers))| Case {
             launch,
             data,
             seed,
+            pointers,
         }));
     }
+    // A difference with one thread cannot come from a race, so that is the one to report.
+    cases.sort_by_key(|case| case.launch.block != [1; 3]);
     cases
 }
 
-fn made_up_launches(kernel: &Function, sizes: &[usize], data: Data) -> Vec<Launch> {
+fn address_of(buffer: usize) -> u64 {
+    FIRST_BUFFER * (buffer as u64 + 1)
+}
+
+/// Each with its number of buffers.
+fn made_up_launches(kernel: &Function, program: &Program, data: Data) -> Vec<(Launch, usize)> {
     let name = demangle(kernel.name());
-    let types = name.rsplit_once('(').map_or("", |it| it.1.trim_end_matches(')'));
-    let types: Vec<_> = types.split(", ").filter(|it| !it.is_empty()).collect();
+    let mut depth = 0;
+    let start = name.rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        letter == '(' && depth == 0
+    });
+    let types = start.and_then(|start| name[start + 1..].strip_suffix(')')).unwrap_or_default();
+    let types = listed(types);
     let launch = |grid, block, integers: [i64; 3]| {
         let (mut pointers, mut integers) = (0.., integers.into_iter().cycle());
-        let argument =
-            |(at, &size): (usize, &usize)| match types.get(at).copied().unwrap_or_default() {
-                "float" => Argument::Bytes(1.75f32.to_le_bytes().into()),
-                "double" => Argument::Bytes((-0.3f64).to_le_bytes().into()),
-                ty if size == 8 && (ty.is_empty() || ty.contains('*')) => {
-                    Argument::Pointer(pointers.next().unwrap_or(0))
-                }
-                _ if size > 8 => Argument::Bytes(data.buffer(MOST_BUFFERS)[..size].into()),
-                _ => Argument::Bytes(integers.next().unwrap_or(0).to_le_bytes()[..size].into()),
-            };
-        let arguments = sizes.iter().enumerate().map(argument).collect();
-        Launch { grid: [grid, 1, 1], block, dynamic_shared: Some(48 << 10), arguments }
+        let argument = |(at, size): (usize, usize)| match types.get(at).copied().unwrap_or_default()
+        {
+            "float" => Argument::Bytes(1.75f32.to_le_bytes().into()),
+            "double" => Argument::Bytes((-0.3f64).to_le_bytes().into()),
+            ty if size == 8 && (ty.is_empty() || ty.contains('*') && !ty.ends_with('>')) => {
+                Argument::Pointer(pointers.next().unwrap_or(0))
+            }
+            ty if is_structure(ty) && program.pointers_in(at).next().is_some() => {
+                Argument::Bytes(structure(size, program.pointers_in(at), &mut pointers))
+            }
+            _ if size > 8 => Argument::Bytes(data.buffer(MOST_BUFFERS)[..size].into()),
+            _ => Argument::Bytes(integers.next().unwrap_or(0).to_le_bytes()[..size].into()),
+        };
+        let arguments = program.parameter_sizes().enumerate().map(argument).collect();
+        let dynamic_shared = Some(48 << 10);
+        (Launch { grid: [grid, 1, 1], block, dynamic_shared, arguments }, pointers.start)
     };
     if types.is_empty() {
         // A long kernel of the corpus writes beyond its thread's row, into the inputs of the next.
@@ -167,18 +192,45 @@ fn made_up_launches(kernel: &Function, sizes: &[usize], data: Data) -> Vec<Launc
         launch(2, [64, 1, 1], [101, 7, 3]),
         launch(1, [32, 1, 1], [5, -3, 19]),
         launch(1, [32, 32, 1], [32, 1, 2]),
+        launch(1, [1; 3], [9, 4, 6]),
+        // Enough for a block to take the path for whole tiles.
+        launch(2, [128, 1, 1], [2100, 8, 2]),
     ]
 }
 
-fn listed_launch(line: &str, kernel: &str) -> Option<Launch> {
-    let list = line.trim().strip_prefix("RUN")?.split_once('(')?.1.strip_suffix(");")?;
+/// The name of a built-in type has only small letters.
+fn is_structure(ty: &str) -> bool {
+    !ty.chars().all(|it| it.is_ascii_lowercase() || it == ' ')
+}
+
+/// A structure with pointers. Its other fields are taken for small sizes and strides.
+fn structure(
+    size: usize,
+    pointers: impl Iterator<Item = usize>,
+    buffers: &mut RangeFrom<usize>,
+) -> Vec<u8> {
+    let mut bytes: Vec<_> =
+        (0..size).map(|at| if at % 8 == 0 { 1 + at as u8 / 8 % 3 } else { 0 }).collect();
+    for (at, buffer) in pointers.filter(|at| at + 8 <= size).zip(buffers) {
+        bytes[at..at + 8].copy_from_slice(&address_of(buffer).to_le_bytes());
+    }
+    bytes
+}
+
+/// Splits at the commas that are in no brackets.
+fn listed(list: &str) -> Vec<&str> {
     let mut depth = 0;
-    let mut words = list.split(|letter| {
-        depth += i32::from("({".contains(letter)) - i32::from(")}".contains(letter));
+    let words = list.split(|letter| {
+        depth += i32::from("({<".contains(letter)) - i32::from(")}>".contains(letter));
         letter == ',' && depth == 0
     });
-    words.next().filter(|&name| name == kernel)?;
-    let words: Vec<_> = words.map(str::trim).collect();
+    words.map(str::trim).filter(|it| !it.is_empty()).collect()
+}
+
+fn listed_launch(line: &str, kernel: &str) -> Option<(Launch, usize)> {
+    let list = line.trim().strip_prefix("RUN")?.split_once('(')?.1.strip_suffix(");")?;
+    let words = listed(list);
+    let (_, words) = words.split_first().filter(|it| *it.0 == kernel)?;
     let sides = |word: &str| {
         let mut sides = word.trim_start_matches("dim3(").trim_end_matches(')').split(", ");
         [(); 3].map(|()| sides.next().and_then(|side| side.parse().ok()).unwrap_or(1))
@@ -199,12 +251,8 @@ fn listed_launch(line: &str, kernel: &str) -> Option<Launch> {
         None => Argument::Bytes(bytes(word)),
     };
     let arguments = words[3..].iter().map(argument).collect();
-    Some(Launch {
-        grid: sides(words[0]),
-        block: sides(words[1]),
-        dynamic_shared: words[2].parse().ok(),
-        arguments,
-    })
+    let (grid, block, dynamic_shared) = (sides(words[0]), sides(words[1]), words[2].parse().ok());
+    Some((Launch { grid, block, dynamic_shared, arguments }, pointers.start))
 }
 
 /// Adds a line to `cases.jsonl` for each case.
@@ -224,24 +272,25 @@ pub fn export(
         fs::write(folder.join(&names[names.len() - 1]), bytes)?;
     }
     let mut list = OpenOptions::new().create(true).append(true).open(folder.join("cases.jsonl"))?;
-    for Case { launch, data, seed } in cases {
-        let mut arguments = Vec::new();
-        for argument in &launch.arguments {
-            arguments.push(match argument {
-                Argument::Pointer(index) => {
-                    let name = format!("{data:?}{}.bin", seed + index);
-                    if !folder.join(&name).exists() {
-                        fs::write(folder.join(&name), data.buffer(seed + index))?;
-                    }
-                    json!(name)
-                }
-                Argument::Bytes(bytes) => json!(bytes),
-                Argument::Unknown => json!([]),
-            });
+    for &Case { ref launch, data, seed, pointers } in cases {
+        let mut buffers = Vec::new();
+        for index in seed..seed + pointers {
+            let name = format!("{data:?}{}.bin", index % (MOST_BUFFERS + 1));
+            if !folder.join(&name).exists() {
+                fs::write(folder.join(&name), data.buffer(index))?;
+            }
+            buffers.push(name);
         }
+        let bytes = |argument: &Argument| match argument {
+            Argument::Pointer(index) => address_of(*index).to_le_bytes().to_vec(),
+            Argument::Bytes(bytes) => bytes.clone(),
+            Argument::Unknown => Vec::new(),
+        };
+        let arguments: Vec<_> = launch.arguments.iter().map(bytes).collect();
         let case = json!({
             "source": source, "kernel": kernel.name(), "cubins": names, "grid": launch.grid,
             "block": launch.block, "shared": launch.dynamic_shared, "arguments": arguments,
+            "buffers": buffers,
         });
         writeln!(list, "{case}")?;
     }

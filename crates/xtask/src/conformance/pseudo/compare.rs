@@ -9,6 +9,10 @@ use cubinscope_emulate::{Fault, Program};
 use super::cases::Case;
 use super::stand_ins;
 
+const MOST_STEPS: u64 = 2_000_000;
+/// The new build is not meant to be as quick.
+const MOST_SLOWDOWN: u64 = 8;
+
 #[derive(Clone, PartialEq, Eq)]
 pub enum Verdict {
     Same,
@@ -50,7 +54,7 @@ fn on_cases(
     let (mut finished, mut has_output) = (Vec::new(), false);
     let (mut obstacle, mut difference) = (None, None);
     for case in cases {
-        let expected = case.run(&first);
+        let expected = case.run(&first, MOST_STEPS);
         if let Err(fault) = expected
             && !matches!(fault, Fault::Trap { .. })
         {
@@ -58,7 +62,7 @@ fn on_cases(
             continue;
         }
         finished.extend(expected.is_ok().then(|| case.clone()));
-        let found = match (expected, case.run(&second)) {
+        let found = match (expected, case.run(&second, MOST_STEPS * MOST_SLOWDOWN)) {
             (Err(_), Err(Fault::Trap { .. })) => continue,
             (Ok(expected), Ok(found)) => {
                 has_output |= expected != case.buffers();
@@ -70,7 +74,7 @@ fn on_cases(
                 continue;
             }
             (Err(_), Ok(_)) => "it does not trap".to_owned(),
-            (_, Err(fault)) => format!("it {}", describe(rebuilt, fault)),
+            (_, Err(fault)) => format!("{case}, it {}", describe(rebuilt, fault)),
         };
         difference.get_or_insert(found);
     }

@@ -20,10 +20,10 @@ from typing import Any
 
 FOLDER = Path(__file__).parent
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text().splitlines()]
-# Where the emulator has the first buffer. Seeded data may point into it.
+# Where the emulator has the first buffer. The others follow at multiples of it.
 FIRST_BUFFER = 1 << 44
 BUFFER_BYTES = 256 << 10
-MOST_BUFFERS = 12
+MOST_BUFFERS = max(len(case["buffers"]) for case in CASES)
 MAX_DYNAMIC_SHARED = 8
 NOT_READY = 600
 PATIENCE_SECONDS = 2
@@ -46,6 +46,7 @@ class Gpu:
         self.buffers = [c_uint64() for _ in range(MOST_BUFFERS)]
         for buffer in self.buffers:
             self.call("cuMemAlloc_v2", byref(buffer), c_size_t(BUFFER_BYTES))
+        self.starts = tuple(buffer.value for buffer in self.buffers)
 
     def call(self, name: str, *arguments: Any) -> None:
         if status := getattr(self.cuda, name)(*arguments):
@@ -59,10 +60,7 @@ class Gpu:
         self.call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED, case["shared"])
         for buffer, data in zip(self.buffers, inputs, strict=False):
             self.call("cuMemcpyHtoD_v2", buffer, data, c_size_t(len(data)))
-        buffers = iter(self.buffers)
-        values: list[Any] = [
-            next(buffers) if isinstance(it, str) else ctypes.create_string_buffer(bytes(it)) for it in case["arguments"]
-        ]
+        values = [ctypes.create_string_buffer(moved(bytes(it), self.starts)) for it in case["arguments"]]
         pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
         shape = [*case["grid"], *case["block"], case["shared"]]
         self.call("cuLaunchKernel", function, *shape, None, pointers, None)
@@ -78,14 +76,20 @@ class Gpu:
         return [output.raw for output in outputs]
 
 
-@cache
-def seeded(name: str, first_buffer: int) -> bytes:
-    """A file's data, with its pointers moved to where the GPU has the first buffer."""
-    words = array("Q", (FOLDER / name).read_bytes())
+def moved(data: bytes, starts: tuple[int, ...]) -> bytes:
+    """The data, with its pointers moved to where the GPU has the buffers."""
+    whole = len(data) - len(data) % 8
+    words = array("Q", data[:whole])
     for at, word in enumerate(words):
-        if FIRST_BUFFER <= word < FIRST_BUFFER + BUFFER_BYTES:
-            words[at] = word - FIRST_BUFFER + first_buffer
-    return words.tobytes()
+        number, offset = divmod(word, FIRST_BUFFER)
+        if 0 < number <= len(starts) and offset < BUFFER_BYTES:
+            words[at] = starts[number - 1] + offset
+    return words.tobytes() + data[whole:]
+
+
+@cache
+def seeded(name: str, starts: tuple[int, ...]) -> bytes:
+    return moved((FOLDER / name).read_bytes(), starts)
 
 
 def difference(expected: list[bytes], found: list[bytes]) -> str:
@@ -98,8 +102,7 @@ def run_cases(cases: list[dict[str, Any]]) -> None:
     """Prints a verdict for each case. A fault spoils the context, so it ends the process."""
     gpu = Gpu()
     for case in cases:
-        names = [it for it in case["arguments"] if isinstance(it, str)]
-        inputs = [seeded(name, gpu.buffers[0].value) for name in names]
+        inputs = [seeded(name, gpu.starts) for name in case["buffers"]]
         runs = []
         for build in [0] * ORIGINAL_RUNS + [1]:
             try:
@@ -110,7 +113,7 @@ def run_cases(cases: list[dict[str, Any]]) -> None:
         if any(run != runs[0] for run in runs[1:-1]):
             verdict = "varies"
         elif runs[-1] != runs[0]:
-            verdict = f"DIFFERENT on {names[0]}: {difference(runs[0], runs[-1])}"
+            verdict = f"DIFFERENT on {case['buffers'][0]} and {case['block']}: {difference(runs[0], runs[-1])}"
         else:
             verdict = "no output" if runs[0] == inputs else "same"
         print(VERDICT + verdict, flush=True)
