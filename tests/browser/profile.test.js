@@ -56,7 +56,9 @@ test('one report brings its launches, its source, and heat in all three panes', 
 });
 
 test('a stall is explained by the instruction that has its samples', async () => {
-  const page = await openLaunch('warpgroup.ncu-repz', 'products');
+  const page = await visit();
+  await give(page, recording('warpgroup.ncu-repz'));
+  await page.getByText('Profile', { exact: true }).click();
   await shows(page.getByRole('region', { name: 'Profile' }), /barrier \S+ The warp waits for its warpgroup's matrix/);
 });
 

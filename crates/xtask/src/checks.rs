@@ -34,8 +34,8 @@ pub fn test(tests: &Tests) -> Result<()> {
         let native = if tests.browser { Ok(()) } else { native_tests() };
         native.and(site.join().expect("building the site does not panic"))
     })?;
-    site::browser_tests()?;
     package::install_for_tests(&site)?;
+    site::browser_tests()?;
     package::test()?;
     site::test_alone("tests/browser/open.js")?;
     site::check_budget(&tests.build)

@@ -9,6 +9,8 @@ use super::parts::unwrap;
 
 /// An argument up to this long is shown whole, and a longer one is searched within.
 const SHORT_ARGUMENT: usize = 26;
+/// One up to this long is worth its room even if nearly all instances have it.
+const SHORT_WORD: usize = 12;
 /// Each level reads the text again, so this keeps the search linear.
 const DEEPEST: usize = 24;
 
@@ -30,8 +32,10 @@ pub(super) fn clues(arguments: &[&str]) -> Vec<Vec<Clue>> {
     };
     search.look_inside(&arguments.iter().copied().enumerate().collect::<Vec<_>>(), 0);
     for clues in &mut search.clues {
-        if let [only] = &mut clues[..] {
-            only.is_needed = true;
+        if !clues.iter().any(|clue| clue.is_needed)
+            && let Some(last) = clues.last_mut()
+        {
+            last.is_needed = true;
         }
     }
     search.clues
@@ -100,8 +104,7 @@ impl Search {
         }
         let mut new_classes = HashMap::default();
         let texts: Vec<_> = column.iter().map(|(_, text)| shown(text)).collect();
-        let usual =
-            usual(&texts).filter(|text| text.len() > SHORT_ARGUMENT && shape(text).is_none());
+        let usual = usual(&texts).filter(|text| text.len() > SHORT_WORD && shape(text).is_none());
         for ((&(at, text), shown), brief) in column.iter().zip(&texts).zip(briefs(&texts)) {
             let is_needed = mixed.binary_search(&self.class[at]).is_ok() && usual != Some(shown);
             let spelled = shape(shown).unwrap_or_else(|| shown.to_string());
