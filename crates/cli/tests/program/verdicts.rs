@@ -67,6 +67,8 @@ fn code_that_is_not_decoded_is_not_judged() {
         assert_eq!(checked.verdict(), (2, "unknown"), "{file}");
         assert_has(checked.message(), what);
         assert_has(&checked.answer["unchecked"].to_string(), what);
+        let printed = run(&["check", &format!("verdicts/{file}"), "--gpu", gpu]).stdout;
+        assert!(printed.starts_with("unknown: "), "{printed}");
     }
 }
 

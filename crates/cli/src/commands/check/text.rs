@@ -31,6 +31,7 @@ impl Printer<'_> {
                 Some(Verdict::Native) => (Style::Good, "native"),
                 Some(Verdict::Jit) => (Style::Warning, "JIT"),
                 Some(Verdict::Fails) => (Style::Bad, "fails"),
+                None if gpu.unjudged > 0 => (Style::Warning, "unknown"),
                 None => (Style::Dim, "nothing to run"),
             };
             text.trusted(style, word).raw(": ").put(Style::Plain, &gpu.message).newline();
