@@ -129,3 +129,14 @@ test('marking text leaves out the gutters, in Safari too', () => {
   const style = read('dist/cubinscope.css').toString();
   assert.equal(style.match(/ user-select: none/g)?.length, style.match(/-webkit-user-select: none/g)?.length);
 });
+
+test('an instruction that is longer than its pane starts on its first row', async () => {
+  const page = await visit();
+  await page.setViewportSize(LAPTOP);
+  await give(page, 'tests/fixtures/profiles/warpgroup.ncu-repz');
+  const long = row(page, 'PTX', 54);
+  await eventually(async () => {
+    const [whole, word] = [await long.boundingBox(), await long.getByText('wgmma').first().boundingBox()];
+    assert.ok(whole && word && whole.height > 3 * word.height && word.y < whole.y + word.height / 2);
+  });
+});

@@ -13,6 +13,8 @@ use crate::state::{Action, Move};
 
 /// The number of `.band-N` classes in the style sheet.
 const BAND_COLOURS: u32 = 7;
+/// A wider one might fill a narrow pane, so a row may wrap after it.
+const WIDEST_HELD_INDENT: usize = 12;
 
 #[derive(PartialEq, Properties)]
 pub struct RowProps {
@@ -116,8 +118,10 @@ fn text(
     let mut start = 0;
     let spans = row.spans.iter().map(|Span { style, text }| {
         let content = highlight(text, start, &matches);
+        let is_indent = start == 0 && text.len() <= WIDEST_HELD_INDENT && text.trim().is_empty();
         start += text.len();
         match (style, row.target) {
+            (Style::Plain, _) if is_indent => html! { <span class="indent">{content}</span> },
             (Style::Plain, _) => content,
             (Style::Target, Some(target)) => {
                 let onclick = go.reform(move |event: MouseEvent| {
