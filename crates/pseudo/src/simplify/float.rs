@@ -193,6 +193,10 @@ impl Values {
             Function::Cosine => Library::Cosine,
             _ => return None,
         };
+        // The compiler may give a NaN a path of its own, on which the product is a literal.
+        if self.bits(a).is_some_and(|bits| ty.float(bits).is_nan()) {
+            return Some(a);
+        }
         let key = self.key(a);
         let [x, y, _] = key.args;
         let (mut angle, scale) =
