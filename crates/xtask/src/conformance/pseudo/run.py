@@ -37,6 +37,10 @@ VERDICT = "verdict: "
 VERDICTS = ["DIFFERENT", "same", "varies", "no output", "not run"]
 
 
+class RefusedError(Exception):
+    """The block is larger than the build's registers or launch bounds allow."""
+
+
 class Gpu:
     def __init__(self) -> None:
         self.cuda, context = ctypes.CDLL("libcuda.so.1"), c_void_p()
@@ -63,7 +67,8 @@ class Gpu:
         values = [ctypes.create_string_buffer(moved(bytes(it), self.starts)) for it in case["arguments"]]
         pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
         shape = [*case["grid"], *case["block"], case["shared"]]
-        self.call("cuLaunchKernel", function, *shape, None, pointers, None)
+        if self.cuda.cuLaunchKernel(function, *shape, None, pointers, None):
+            raise RefusedError
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.cuda.cuStreamQuery(None) == NOT_READY:
             if time.monotonic() > deadline:
@@ -98,25 +103,29 @@ def difference(expected: list[bytes], found: list[bytes]) -> str:
     return f"{len(words)} words, at byte {'; '.join(words[:3])}"
 
 
+def compare(gpu: Gpu, case: dict[str, Any]) -> str:
+    """A fault spoils the context, so it ends the process."""
+    inputs = [seeded(name, gpu.starts) for name in case["buffers"]]
+    runs = []
+    for build in [0] * ORIGINAL_RUNS + [1]:
+        try:
+            runs.append(gpu.launch(case, build, inputs))
+        except RefusedError:
+            return "not run: the driver refuses the launch"
+        except RuntimeError as error:
+            print(f"{VERDICT}{'DIFFERENT' if build else 'not run'}: {error}", flush=True)
+            os._exit(0)
+    if any(run != runs[0] for run in runs[1:-1]):
+        return "varies"
+    if runs[-1] != runs[0]:
+        return f"DIFFERENT on {case['buffers'][0]} and {case['block']}: {difference(runs[0], runs[-1])}"
+    return "no output" if runs[0] == inputs else "same"
+
+
 def run_cases(cases: list[dict[str, Any]]) -> None:
-    """Prints a verdict for each case. A fault spoils the context, so it ends the process."""
     gpu = Gpu()
     for case in cases:
-        inputs = [seeded(name, gpu.starts) for name in case["buffers"]]
-        runs = []
-        for build in [0] * ORIGINAL_RUNS + [1]:
-            try:
-                runs.append(gpu.launch(case, build, inputs))
-            except RuntimeError as error:
-                print(f"{VERDICT}{'DIFFERENT' if build else 'not run'}: {error}", flush=True)
-                os._exit(0)
-        if any(run != runs[0] for run in runs[1:-1]):
-            verdict = "varies"
-        elif runs[-1] != runs[0]:
-            verdict = f"DIFFERENT on {case['buffers'][0]} and {case['block']}: {difference(runs[0], runs[-1])}"
-        else:
-            verdict = "no output" if runs[0] == inputs else "same"
-        print(VERDICT + verdict, flush=True)
+        print(VERDICT + compare(gpu, case), flush=True)
 
 
 def name_of(index: int) -> str:
