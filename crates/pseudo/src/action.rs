@@ -9,6 +9,8 @@ use crate::types::Ty;
 use crate::value::Id;
 
 pub(crate) struct Action {
+    /// Its own node.
+    pub id: Id,
     pub kind: Kind,
     /// The guard, and then what the kind says.
     pub operands: SmallVec<[Id; 4]>,

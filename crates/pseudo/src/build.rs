@@ -13,6 +13,7 @@ use cubinscope_analysis::flow::Transfer;
 use cubinscope_sass::{Space, SpecialRegister};
 use cubinscope_semantics::Operator::{self, *};
 use cubinscope_semantics::{Comparison, Expr, Meaning, Place, Type};
+use rustc_hash::FxHashMap;
 
 use crate::action::{Action, Kind};
 use crate::cfg::{self, Block, Callee, End};
@@ -78,6 +79,8 @@ struct Builder<'a> {
     copy_scoreboard: Option<u8>,
     /// The two words that `RPCMOV` has put aside, each with the block and the guard where it did.
     rpc: [Option<(usize, Id, Id)>; 2],
+    /// The parameters and literals that were read from a bank, by type, bank and offset.
+    constants: FxHashMap<(Type, u8, Id), Id>,
     /// Whether an address has lost the rank of its block.
     drops_rank: bool,
     /// Whether it has read a register or a word of the driver that ptxas computes others from.
@@ -122,6 +125,7 @@ pub(crate) fn build<'a>(section: &'a Section<'a>) -> Program<'a> {
         writers: vec![None; slots.count],
         copy_scoreboard: None,
         rpc: [None; 2],
+        constants: FxHashMap::default(),
         drops_rank: false,
         reads_hardware: false,
         has_lost_edges: false,
@@ -164,8 +168,9 @@ impl Builder<'_> {
                 Block { routine: self.program.blocks[block].routine, ..Block::default() };
             return;
         }
+        self.assumed.clone_from(&self.facts[block]);
         for row in rows {
-            if self.program.blocks[block].end != End::Trap {
+            if !matches!(self.program.blocks[block].end, End::Trap) {
                 self.instruction(row);
             }
         }
@@ -188,10 +193,8 @@ impl Builder<'_> {
 
     fn begin(&mut self, row: usize) {
         self.values().row = row;
-        self.guard = Id::TRUE;
-        let facts = &self.facts[self.program.values.block];
-        if self.assumed != *facts {
-            self.assumed.clone_from(facts);
+        if std::mem::replace(&mut self.guard, Id::TRUE) != Id::TRUE {
+            self.assumed.clone_from(&self.facts[self.program.values.block]);
         }
     }
 
@@ -250,14 +253,16 @@ impl Builder<'_> {
         self.last_sync = None;
         let operands = [self.guard].into_iter().chain(arguments.iter().copied()).collect();
         let values = self.values();
+        let id = values.unique(Op::Action(values.actions.len() as u32), ty, &[]);
         values.actions.push(Action {
+            id,
             kind,
             operands,
             outputs: Vec::new(),
             otherwise: None,
             is_implied: false,
         });
-        values.unique(Op::Action(values.actions.len() as u32 - 1), ty, &[])
+        id
     }
 
     /// Gives the latest action an output of each type.
@@ -289,7 +294,10 @@ impl Builder<'_> {
     fn write(&mut self, place: Option<Place>, value: Id) {
         let Some(place) = place else { return };
         if self.program.values.ty(value).bits() < u64::BITS {
-            return self.pending.extend(Slots::of_place(place).map(|slot| (slot, value)));
+            if let Some(slot) = Slots::of_place(place) {
+                self.pending.push((slot, value));
+            }
+            return;
         }
         let halves = [0, 1].map(|index| self.values().part(value, Type::U32, index));
         self.write(Some(place), halves[0]);

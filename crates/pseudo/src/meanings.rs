@@ -7,8 +7,8 @@ use cubinscope_sass::{Code, Control};
 use cubinscope_semantics::{Effect, Meaning};
 use rustc_hash::FxHashMap;
 
-/// As many as fit a hash table of 2^14 slots.
-const MOST_WORDS: usize = 14_000;
+/// As many as fit a hash table of 2^15 slots.
+const MOST_WORDS: usize = 28_000;
 
 thread_local! {
     static KNOWN: RefCell<Known> = RefCell::default();

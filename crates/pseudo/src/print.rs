@@ -16,6 +16,7 @@ use std::fmt::{Display, Write};
 
 use cubinscope_semantics::Operator::*;
 use cubinscope_semantics::Type;
+use rustc_hash::FxHashMap;
 
 use crate::build::{DIMENSIONS, Program};
 use crate::helper::{self, Definition, Helper};
@@ -60,6 +61,8 @@ struct Printer<'p> {
     defining: Id,
     parameters: Parameters,
     names: Names,
+    /// The text of each number, by its bits and whether it is a `float`.
+    floats: FxHashMap<(u64, bool), String>,
     lines: Lines,
     listing: Listing,
 }
@@ -86,10 +89,11 @@ pub(crate) fn print(
         defining: Id::UNDEFINED,
         parameters: Parameters::of(program, types, plan, &live),
         names: Names::new(values.len()),
+        floats: FxHashMap::default(),
         lines: Lines::new(program.readers.len()),
         listing: Listing::default(),
     };
-    for id in (0..values.len() as u32).map(Id).filter(|&id| values.key(id).is_leaf()).chain(live) {
+    for id in values.leaves.iter().copied().chain(live) {
         it.natural[id] = it.natural_type(id);
     }
     it.functions(bodies);

@@ -79,8 +79,8 @@ pub(crate) fn prune(program: &mut Program) {
 impl Pruner<'_, '_> {
     fn find_roots(&mut self) -> Vec<Diamond> {
         let program = &*self.program;
-        for (id, node) in (0..).map(Id).zip(&program.values.nodes) {
-            let Some(action) = program.values.action(id) else { continue };
+        for action in &program.values.actions {
+            let (id, node) = (action.id, &program.values.nodes[action.id]);
             let is_needed = match action.kind {
                 Kind::Warp(..) => false,
                 _ if action.is_implied => false,

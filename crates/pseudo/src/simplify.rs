@@ -26,7 +26,9 @@ impl Values {
     pub fn apply(&mut self, operator: Operator, ty: Type, operands: &[Id]) -> Id {
         let ty = if minds_sign(operator, ty) { ty } else { unsigned(ty) };
         let [a, b, c] = std::array::from_fn(|at| *operands.get(at).unwrap_or(&Id::FALSE));
-        if let (Some(a), Some(b), Some(c)) = (self.bits(a), self.bits(b), self.bits(c))
+        if let Some(a) = self.bits(a)
+            && let Some(b) = self.bits(b)
+            && let Some(c) = self.bits(c)
             && !matches!(operator, Approximate(_))
         {
             let is_test = matches!(operator, Compare(_) | Carry | NeedsSlowDivision);

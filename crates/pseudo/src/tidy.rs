@@ -74,7 +74,9 @@ fn skip_copies(program: &mut Program) {
         });
     }
     let skip = |id: &mut Id| *id = originals[*id];
-    values.nodes.iter_mut().flat_map(|node| &mut node.key.args).for_each(skip);
+    for &id in blocks.iter().flat_map(|block| &block.nodes) {
+        values.nodes[id].key.args.iter_mut().for_each(skip);
+    }
     values.actions.iter_mut().flat_map(|action| &mut action.operands).for_each(skip);
     values.merges.iter_mut().flat_map(|merge| &mut merge.sources).for_each(|it| skip(&mut it.1));
     for block in blocks {

@@ -139,6 +139,8 @@ pub(crate) enum Site {
 
 pub(crate) struct Values {
     pub nodes: Vec<Node>,
+    /// By rising number. Later passes use this to skip the many values that are dead.
+    pub leaves: Vec<Id>,
     pub merges: Vec<Merge>,
     pub actions: Vec<Action>,
     pub dominance: Dominance,
@@ -216,6 +218,7 @@ impl Values {
     pub fn new(dominance: Dominance, rows: usize) -> Self {
         let mut values = Self {
             nodes: Vec::with_capacity(3 * rows),
+            leaves: Vec::new(),
             merges: Vec::new(),
             actions: Vec::new(),
             dominance,
@@ -333,6 +336,9 @@ impl Values {
         match self.known.entry(key) {
             Entry::Vacant(free) => {
                 free.insert(new);
+                if key.is_leaf() {
+                    self.leaves.push(new);
+                }
             }
             Entry::Occupied(mut found) => {
                 let block = self.nodes[*found.get()].block as usize;

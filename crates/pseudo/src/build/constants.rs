@@ -16,6 +16,18 @@ const WORD: u32 = 4;
 
 impl<'a> Builder<'a> {
     pub(super) fn constant(&mut self, ty: Type, bank: u8, offset: Id) -> Id {
+        if let Some(&known) = self.constants.get(&(ty, bank, offset)) {
+            return known;
+        }
+        let value = self.new_constant(ty, bank, offset);
+        // Any other value belongs to a block.
+        if self.program.values.key(value).is_leaf() {
+            self.constants.insert((ty, bank, offset), value);
+        }
+        value
+    }
+
+    fn new_constant(&mut self, ty: Type, bank: u8, offset: Id) -> Id {
         let offset = if bank == 0 { self.within_record(offset).unwrap_or(offset) } else { offset };
         let known = match self.program.values.bits(offset) {
             Some(offset) if ty == Type::U64 => {

@@ -9,6 +9,8 @@ use crate::cfg::Callee;
 use crate::simplify::SlowPath;
 use crate::value::{Id, Op, Site};
 
+const USUAL_PHIS: usize = 64;
+
 impl Builder<'_> {
     /// False if no way leads there any more.
     pub(super) fn enter(&mut self, block: usize) -> bool {
@@ -47,6 +49,7 @@ impl Builder<'_> {
         } else {
             slots.written_by_loop(block)
         };
+        merged.reserve(USUAL_PHIS);
         for &other in &from[1..] {
             let pairs = self.state.iter().zip(&self.program.states[other]).enumerate();
             merged.extend(pairs.filter(|(_, pair)| pair.0 != pair.1).map(|(slot, _)| slot));

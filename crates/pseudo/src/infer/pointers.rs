@@ -256,8 +256,8 @@ impl Inference<'_> {
 
     /// By rising number. Most other values are what an idiom or an unread register left behind.
     fn leaves_and_live(&self) -> Vec<Id> {
-        let mut is_needed: Vec<_> = self.values.nodes.iter().map(|it| it.key.is_leaf()).collect();
-        self.order.iter().for_each(|&id| is_needed[id] = true);
+        let mut is_needed = vec![false; self.values.len()];
+        self.values.leaves.iter().chain(&self.order).for_each(|&id| is_needed[id] = true);
         (0..is_needed.len() as u32).map(Id).filter(|&id| is_needed[id]).collect()
     }
 

@@ -77,10 +77,12 @@ impl Printer<'_> {
         if has_name {
             self.put(if is_negative { "-" } else { "" });
             self.put(name);
-        } else if is_single {
-            self.show(format_args!("{:?}f", f32::from_bits(bits as u32)));
         } else {
-            self.show(format_args!("{number:?}"));
+            // Finding the shortest digits is slow, and unrolled code repeats its numbers.
+            let digits = self.floats.entry((bits, is_single)).or_insert_with(|| {
+                if is_single { format!("{:?}f", number as f32) } else { format!("{number:?}") }
+            });
+            self.lines.text += digits;
         }
         self.close(is_open);
     }

@@ -46,7 +46,7 @@ impl Parameters {
         it.find_passed(program);
         let mut parts = vec![Vec::new(); given.len()];
         let mut spaces = Vec::new();
-        for id in (0..values.len() as u32).map(Id).filter(|&id| plan.values[id].uses > 0) {
+        for id in values.leaves.iter().copied().filter(|&id| plan.values[id].uses > 0) {
             match values.op(id) {
                 Op::Parameter(index, offset) => {
                     parts[usize::from(index)].push((u32::from(offset), id))

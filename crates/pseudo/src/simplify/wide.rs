@@ -26,6 +26,9 @@ impl Values {
     pub(super) fn half_of_wide(&mut self, whole: Id, index: u8) -> Option<Id> {
         let key = self.key(whole);
         let [a, b, _] = key.args;
+        if key.ty.is_float() && matches!(key.op, Op::Apply(_)) {
+            return None;
+        }
         if index == 0
             && let Some(&low) = self.low_halves.get(&whole)
             && self.is_available(low)
@@ -66,6 +69,11 @@ impl Values {
     }
 
     fn pair(&mut self, low: Id, high: Id, depth: u32) -> Option<Id> {
+        if let Some([whole, ..]) = self.applied(Part(1), high)
+            && self.applied(Part(0), low).is_some_and(|it| it[0] == whole)
+        {
+            return Some(whole);
+        }
         if let Some(&whole) = self.wholes.get(&(low, high))
             && self.is_available(whole)
         {

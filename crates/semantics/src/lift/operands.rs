@@ -144,7 +144,11 @@ impl<'a> Lifter<'a> {
     }
 
     pub fn sources(&mut self, ty: Type, count: usize) -> Option<Vec<Expr>> {
-        (0..count).map(|_| self.source(ty)).collect()
+        let mut sources = Vec::with_capacity(count);
+        for _ in 0..count {
+            sources.push(self.source(ty)?);
+        }
+        Some(sources)
     }
 
     /// The low and the high half of the next operand. A literal pair is two operands.
