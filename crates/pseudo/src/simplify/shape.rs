@@ -98,7 +98,7 @@ impl Matcher<'_> {
         };
         if !ty.is_float() && given.less == given.equal {
             // `x > n` is `x >= n + 1`.
-            (given.equal, bits) = (!given.equal, bits + 1);
+            (given.equal, bits) = (!given.equal, bits.wrapping_add(1));
         }
         if key.ty != *ty || bits != bound.to_bits().into() {
             return false;
