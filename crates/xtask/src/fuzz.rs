@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let program = tools::folder("cargo-fuzz/bin/cargo-fuzz");
     if !program.exists() {
-        let install = ["install", "--debug", "cargo-fuzz@0.13.2", "--root"];
+        let install = ["install", "--locked", "--debug", "cargo-fuzz@0.13.2", "--root"];
         shell::run(command("cargo").args(install).arg(tools::folder("cargo-fuzz")))?;
     }
     let is_chosen =
