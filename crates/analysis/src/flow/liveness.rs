@@ -34,8 +34,7 @@ impl Liveness {
             let mut written = written[index];
             entering.push((needed[index].registers | kept) & written);
             for row in block.rows.clone() {
-                written.add_missing(flow.accesses(row)[1]);
-                solver.add_hidden_writes(row, &mut written);
+                solver.add_writes(row, &mut written);
                 after[row] = (after[row] | kept) & written;
             }
         }
@@ -234,9 +233,7 @@ impl<'a> Solver<'a> {
         if step.guard == Guard::Always {
             return needs.pass_plain(reads, writes);
         }
-        for &slot in writes.iter().filter(|slot| slot.is_predicate()) {
-            needs.forget(slot);
-        }
+        needs.forget_predicates(writes);
         for &slot in writes {
             needs.write(slot, step.guard);
         }
@@ -248,14 +245,8 @@ impl<'a> Solver<'a> {
     /// Adds what a row may write, its callee included.
     #[inline]
     fn add_writes(&self, row: usize, written: &mut RegisterSet) {
-        written.extend(self.flow.program.writes(row));
-        self.add_hidden_writes(row, written);
-    }
-
-    /// Those of a callee, or of an unknown word.
-    #[inline]
-    fn add_hidden_writes(&self, row: usize, written: &mut RegisterSet) {
         let (flow, step) = (self.flow, &self.flow.program.steps[row]);
+        written.add_missing(flow.accesses(row)[1]);
         match step.transfer {
             _ if !step.known => *written = RegisterSet::ALL,
             Transfer::Call(entry) => {

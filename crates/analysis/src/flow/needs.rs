@@ -60,9 +60,7 @@ impl Needs {
     pub fn pass_plain(&mut self, reads: &[Slot], writes: &[Slot]) {
         // Most code has no conditional needs at all.
         if !self.sometimes.is_empty() {
-            for &slot in writes.iter().filter(|slot| slot.is_predicate()) {
-                self.forget(slot);
-            }
+            self.forget_predicates(writes);
             for &slot in writes.iter().chain(reads) {
                 self.sometimes.set(slot, false);
             }
@@ -83,9 +81,11 @@ impl Needs {
     }
 
     /// Before its write, a predicate says nothing about what is needed later.
-    pub fn forget(&mut self, predicate: Slot) {
-        let sometimes = self.sometimes;
-        sometimes.for_each(|slot| self.put(slot, self.get(slot).across_write(slot, predicate)));
+    pub fn forget_predicates(&mut self, writes: &[Slot]) {
+        for &written in writes.iter().filter(|slot| slot.is_predicate()) {
+            let sometimes = self.sometimes;
+            sometimes.for_each(|slot| self.put(slot, self.get(slot).across_write(slot, written)));
+        }
     }
 
     fn get(&self, slot: Slot) -> Condition {
