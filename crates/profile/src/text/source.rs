@@ -173,13 +173,16 @@ impl Reader {
             };
         };
         row.check_whole(heading.width)?;
-        let mut counts = Counts::default();
+        let (mut counts, mut explained) = (Counts::default(), None);
         for &(column, counter) in &heading.counters {
-            counts.add(counter, number::count(row, column)?);
+            let count = number::count(row, column)?;
+            counts.add(counter, count);
+            if let Counter::Stalled(_) = counter {
+                explained = Some(count.saturating_add(explained.unwrap_or(0)));
+            }
         }
         // The page of 2025.3 has no column for `warpgroup_arrive`, and the rest must not take its share.
-        if heading.counters.iter().any(|(_, counter)| matches!(counter, Counter::Stalled(_))) {
-            let explained = counts.stalls().iter().map(|it| it.1).fold(0, u64::saturating_add);
+        if let Some(explained) = explained {
             let rest = counts.get(Counter::Samples).saturating_sub(explained);
             counts.add(Counter::Stalled(Stall::OTHER), rest);
         }
