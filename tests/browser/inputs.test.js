@@ -79,6 +79,8 @@ test('a damaged file among others is a warning', async () => {
   const page = await visit();
   await give(page, TOUR[0], { name: 'cut.cubin', buffer: read(TOUR[0]).subarray(0, 20_000) });
   await page
+    .getByRole('group')
+    .filter({ hasText: '1 problem while reading' })
     .getByRole('listitem')
     .filter({ hasText: /cut\.cubin.*truncated/ })
     .waitFor();
